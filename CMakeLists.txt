@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(Fly VERSION 0.1.0 DESCRIPTION "A layout compiler for GPU kernels" LANGUAGES C CXX)
+
+option(FLY_BUILD_TESTS "Build the test programs" ${PROJECT_IS_TOP_LEVEL})
+option(FLY_WERROR "Treat warnings as errors" OFF)
+option(FLY_BUILD_FUZZERS "Build the libFuzzer targets" OFF)
+set(FLY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+find_package(MLIR 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+find_package(Threads REQUIRED)
+include(cmake/FlyTargets.cmake)
+
+add_subdirectory(lib)
+if(FLY_BUILD_TESTS)
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,1 @@
+fly_library(FlyAtoms SOURCES Chip.c LINKS FlySupport)

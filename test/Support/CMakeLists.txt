@@ -1,0 +1,1 @@
+fly_test_program(test-containers SOURCES containers.c LINKS FlySupport)

@@ -1,0 +1,37 @@
+"""Every .mlir, .ll, .test, .c or .py file under test/ is a test, except in Inputs folders."""
+
+import os
+
+import lit.formats
+
+config.name = "Fly"
+config.test_format = lit.formats.ShTest(execute_external=False)
+config.suffixes = [".mlir", ".ll", ".test", ".c", ".py"]
+config.excludes = ["Inputs", "lit.cfg.py", "Fuzz", "Peers"]
+config.test_source_root = os.path.join(config.fly_source, "test")
+config.test_exec_root = os.path.join(config.fly_build, "test")
+
+config.environment["PATH"] = os.pathsep.join(
+    [
+        os.path.join(config.fly_build, "bin"),
+        os.path.join(config.fly_build, "test", "bin"),
+        config.llvm_tools,
+        os.environ["PATH"],
+    ]
+)
+config.environment["PYTHONPATH"] = os.path.join(config.test_source_root, "Inputs")
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+
+if config.sanitizers:
+    config.available_features.add("sanitizers")
+    # LLVM's libraries are not instrumented, so they never undo what their inline code poisons.
+    config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0:exitcode=99"
+    config.environment["UBSAN_OPTIONS"] = "print_stacktrace=1:exitcode=99"
+
+config.substitutions += [
+    ("%python", os.path.join(config.fly_source, "build", "env", "test", "bin", "python")),
+    ("%inputs", os.path.join(config.test_source_root, "Inputs")),
+    ("%root", config.fly_source),
+    ("%build", config.fly_build),
+    ("%llvm-libs", config.llvm_libraries),
+]
