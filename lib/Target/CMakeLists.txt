@@ -1,0 +1,19 @@
+# The device library is bitcode for no chip in particular, which LinkDevice.c embeds.
+find_program(FLY_DEVICE_COMPILER clang HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
+set(bitcode ${CMAKE_CURRENT_BINARY_DIR}/Library.bc)
+add_custom_command(OUTPUT ${bitcode}
+  COMMAND ${FLY_DEVICE_COMPILER} --target=amdgcn-amd-amdhsa -nogpulib -std=c17 -ffreestanding
+    -O2 -fno-math-errno -ffp-contract=off -fno-ident -Wall -Wextra -Werror
+    -Xclang -mcode-object-version=none -MD -MF ${bitcode}.d
+    -emit-llvm -c ${CMAKE_CURRENT_SOURCE_DIR}/Device/Library.c -o ${bitcode}
+  DEPENDS Device/Library.c
+  DEPFILE ${bitcode}.d
+  COMMENT "Building the device library")
+set_source_files_properties(LinkDevice.c PROPERTIES
+  OBJECT_DEPENDS ${bitcode} COMPILE_OPTIONS --embed-dir=${CMAKE_CURRENT_BINARY_DIR})
+
+fly_library(FlyTarget
+  SOURCES Buffers.c CodeGen.c Hazards.c Intrinsics.c IntrinsicTable.c Ir.c Isolate.c Job.c
+    LinkDevice.c Lld.cpp Prepare.c Report.c Trial.c Usage.c
+  LINKS FlyAtoms FlySupport
+    ${LLVM_LIBRARY_DIR}/liblldELF.a ${LLVM_LIBRARY_DIR}/liblldCommon.a LLVM z zstd)

@@ -1,0 +1,99 @@
+// Links the functions of Device/Library.c that a module calls, and inlines them, so that a fault or
+// a count inside one belongs to the line of the call.
+
+#include "Target/Steps.h"
+
+#include <llvm-c/BitReader.h>
+#include <llvm-c/Linker.h>
+
+static const unsigned char libraryBitcode[] = {
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wc23-extensions"
+#embed "Library.bc"
+#pragma clang diagnostic pop
+};
+
+// For these the back end would call a C library, which a GPU does not have. Null for any other.
+static const char *replacementFor(FlyArena *arena, const char *intrinsic) {
+  if (!flyPatternMatches("llvm.{pow,tan,asin,acos,atan,atan2,sinh,cosh,tanh}.*f{16,32,64}",
+                         intrinsic) &&
+      !flyPatternMatches("llvm.{exp,exp2,log,log2,log10,sin,cos}.*f64", intrinsic))
+    return NULL;
+  const char *name = intrinsic + strlen("llvm.");
+  const char *type = flyPatternMatches("*bf16", name) ? "f32" : strrchr(name, 'f');
+  return flyFormat(arena, "__ocml_%.*s_%s", (int)strcspn(name, "."), name, type);
+}
+
+// Of one element, or of the scalars if `index` is null.
+static LLVMValueRef buildElementCall(FlyTargetJob *job, LLVMBuilderRef builder, LLVMValueRef call,
+                                     const char *name, LLVMValueRef index) {
+  LLVMTypeRef type = index ? LLVMGetElementType(LLVMTypeOf(call)) : LLVMTypeOf(call);
+  LLVMTypeRef computed = LLVMGetTypeKind(type) == LLVMBFloatTypeKind
+                             ? LLVMFloatTypeInContext(LLVMGetTypeContext(type))
+                             : type;
+  unsigned count = LLVMGetNumArgOperands(call);
+  LLVMValueRef arguments[2];
+  for (unsigned i = 0; i < count; ++i) {
+    LLVMValueRef operand = LLVMGetOperand(call, i);
+    operand = index ? LLVMBuildExtractElement(builder, operand, index, "") : operand;
+    arguments[i] = LLVMBuildFPCast(builder, operand, computed, "");
+  }
+  LLVMTypeRef signature = LLVMFunctionType(computed, (LLVMTypeRef[]){computed, computed}, count, 0);
+  LLVMValueRef callee = LLVMGetOrInsertFunction(job->module, name, strlen(name), signature);
+  return LLVMBuildFPCast(builder, LLVMBuildCall2(builder, signature, callee, arguments, count, ""),
+                         type, "");
+}
+
+static void callLibraryInstead(FlyTargetJob *job, LLVMValueRef call, const char *name) {
+  LLVMBuilderRef builder = flyIrBuilderBefore(call);
+  LLVMTypeRef type = LLVMTypeOf(call), i32 = LLVMInt32TypeInContext(LLVMGetTypeContext(type));
+  LLVMValueRef result = LLVMGetPoison(type);
+  if (LLVMGetTypeKind(type) != LLVMVectorTypeKind)
+    result = buildElementCall(job, builder, call, name, NULL);
+  else
+    for (unsigned i = 0; i < LLVMGetVectorSize(type); ++i) {
+      LLVMValueRef index = LLVMConstInt(i32, i, false);
+      LLVMValueRef element = buildElementCall(job, builder, call, name, index);
+      result = LLVMBuildInsertElement(builder, result, element, index, "");
+    }
+  LLVMDisposeBuilder(builder);
+  flyIrReplace(call, result);
+}
+
+static bool wantsLibrary(LLVMValueRef function) {
+  return LLVMIsDeclaration(function) && LLVMGetFirstUse(function) &&
+         flyPatternMatches("__{ocml,ockl_get}_*", flyIrName(function));
+}
+
+// Reads only the table of contents; the linker reads the bodies that it needs.
+static LLVMModuleRef openLibrary(FlyTargetJob *job) {
+  LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(
+      (const char *)libraryBitcode, sizeof libraryBitcode, "Fly's device library", false);
+  LLVMModuleRef library = NULL;
+  if (LLVMGetBitcodeModuleInContext2(LLVMGetModuleContext(job->module), buffer, &library))
+    return NULL;
+  for (LLVMValueRef at = LLVMGetFirstFunction(library); at; at = LLVMGetNextFunction(at))
+    if (!LLVMIsDeclaration(at) && LLVMGetLinkage(at) == LLVMExternalLinkage)
+      LLVMSetLinkage(at, LLVMLinkOnceODRLinkage);
+  return library;
+}
+
+void flyTargetLinkDeviceLibrary(FlyTargetJob *job) {
+  FlyIrValues calls = flyIrCalls(&job->arena, job->module);
+  FLY_FOR_EACH (call, calls) {
+    const char *name = replacementFor(&job->arena, flyIrCalleeName(*call));
+    if (name && LLVMGetTypeKind(LLVMTypeOf(*call)) != LLVMScalableVectorTypeKind)
+      callLibraryInstead(job, *call, name);
+  }
+
+  bool isNeeded = false;
+  for (LLVMValueRef at = LLVMGetFirstFunction(job->module); at; at = LLVMGetNextFunction(at))
+    isNeeded |= wantsLibrary(at);
+  if (!isNeeded)
+    return;
+  LLVMModuleRef library = openLibrary(job);
+  if (!library || LLVMLinkModules2(job->module, library))
+    flyTargetError(job, NULL, "cannot link Fly's device library");
+  else
+    flyTargetRunPasses(job, "always-inline");
+}

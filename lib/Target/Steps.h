@@ -1,0 +1,65 @@
+// The steps behind CodeGen.h. Each lives in the file that its comment names.
+
+#ifndef FLY_TARGET_STEPS_H
+#define FLY_TARGET_STEPS_H
+
+#include "Atoms/Chip.h"
+#include "Support/Map.h"
+#include "Target/Ir.h"
+
+#include <llvm-c/TargetMachine.h>
+
+#define FLY_AMDGPU_TRIPLE "amdgcn-amd-amdhsa"
+
+// One call of a function of CodeGen.h.
+typedef struct FlyTargetJob {
+  LLVMModuleRef module;
+  const FlyChip *chip;
+  FlyDiagnosticSink sink;
+  FlyArena arena;
+  unsigned errors;
+  FlyMap verdicts; // of the intrinsic table, by declaration
+  struct {
+    LLVMDiagnosticHandler handler;
+    void *context;
+  } displaced;
+  // Where each function stood, kept for LLVM's messages once the line tables are gone.
+  FLY_ARRAY(struct FlyFunctionPlace {
+    const char *name;
+    FlySourceLocation location;
+  })
+  places;
+} FlyTargetJob;
+
+// Job.c. Between these two, whatever LLVM reports goes to the job's sink.
+void flyTargetBegin(FlyTargetJob *job, LLVMModuleRef module, const FlyChip *chip,
+                    FlyDiagnosticSink sink);
+// True if there was no error.
+bool flyTargetEnd(FlyTargetJob *job);
+// `at` is an instruction, a function, or null for the whole module.
+FLY_PRINTF(3) void flyTargetError(FlyTargetJob *job, LLVMValueRef at, const char *format, ...);
+// The caller disposes of it.
+LLVMTargetMachineRef flyTargetCreateMachine(const FlyChip *chip);
+void flyTargetRunPasses(FlyTargetJob *job, const char *pipeline);
+// Appends assembly or a relocatable object, and drops the line tables to do so.
+void flyTargetGenerate(FlyTargetJob *job, LLVMCodeGenFileType type, FlyText *out);
+
+// Intrinsics.c
+void flyTargetCheckIntrinsics(FlyTargetJob *job);
+// Whether the table says that the back end compiles this call.
+bool flyTargetKnowsIntrinsic(FlyTargetJob *job, LLVMValueRef call);
+
+// Buffers.c
+void flyTargetLegalizeBufferAccesses(FlyTargetJob *job);
+
+// Hazards.c
+void flyTargetTrimMatrixOperands(FlyTargetJob *job);
+void flyTargetOrderTransfers(FlyTargetJob *job);
+
+// LinkDevice.c
+void flyTargetLinkDeviceLibrary(FlyTargetJob *job);
+
+// Trial.c. As flyTargetGenerate, but what would abort LLVM is a located error.
+void flyTargetGenerateSafely(FlyTargetJob *job, LLVMCodeGenFileType type, FlyText *out);
+
+#endif

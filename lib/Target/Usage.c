@@ -1,0 +1,155 @@
+// LLVM's comments mark the functions and say which loop each block is in. The totals come from the
+// metadata at the end, which lists the kernels in the same order.
+
+#include "Target/Usage.h"
+
+#include "Support/Map.h"
+#include "Target/Ir.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+// The first pattern that fits an instruction's name decides.
+static const struct {
+  const char *pattern;
+  FlyInstructionClass class;
+} classes[] = {
+    {"v_{mfma,smfmac,wmma,swmmac}_*", FLY_CLASS_MATRIX},
+    {"v_accvgpr_*", FLY_CLASS_ACCVGPR_MOVE},
+    {"v_*", FLY_CLASS_VECTOR_ALU},
+    {"s_wait*", FLY_CLASS_WAIT},
+    {"s_barrier*", FLY_CLASS_BARRIER},
+    {"s_{nop,delay_alu,clause,setprio,sleep,set_vgpr_msb}", FLY_CLASS_OTHER},
+    {"s_*", FLY_CLASS_SCALAR},
+    {"ds_{swizzle,permute,bpermute}*", FLY_CLASS_OTHER},
+    {"ds_{read,load}*", FLY_CLASS_LDS_READ},
+    {"ds_*", FLY_CLASS_LDS_WRITE},
+    {"scratch_*", FLY_CLASS_SCRATCH},
+    {"*_load_{lds,to_lds,async_to_lds}*", FLY_CLASS_LOAD_TO_LDS},
+    {"{global,buffer,flat,cluster}_load*", FLY_CLASS_GLOBAL_LOAD},
+    {"{global,buffer,flat,tensor}_{store,atomic}*", FLY_CLASS_GLOBAL_STORE},
+};
+
+// Cuts `line`, which starts with an instruction, after its name.
+static FlyInstructionClass classify(char *line) {
+  line[strcspn(line, ";")] = '\0';
+  bool writesLds = strstr(line, " lds");
+  line[strcspn(line, " \t")] = '\0';
+  for (size_t i = 0; i < FLY_COUNT(classes); ++i)
+    if (flyPatternMatches(classes[i].pattern, line))
+      return classes[i].class == FLY_CLASS_GLOBAL_LOAD && writesLds ? FLY_CLASS_LOAD_TO_LDS
+                                                                    : classes[i].class;
+  return FLY_CLASS_OTHER;
+}
+
+typedef struct Reader {
+  FlyArena *arena;
+  FlyKernelUsages kernels;
+  FlyKernelUsage function; // being read; it may turn out not to be a kernel
+  FlyMap loopNumbers;      // from a header block's number to 1 + its index in function.loops
+  size_t loop;             // likewise for the current block; 0 outside loops
+  const char *label;       // of the current block
+  bool isAfterKernel, isInMetadata;
+  size_t kernelsDescribed;
+} Reader;
+
+// What follows `prefix`, or null if the text does not start with it.
+static const char *after(const char *text, const char *prefix) {
+  return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
+}
+
+static unsigned number(const char *text) { return (unsigned)strtoul(text, NULL, 10); }
+
+// `header` starts with a label such as "BB0_3", and `depth` with "Depth=2".
+static void enterLoop(Reader *reader, const char *header, const char *depth) {
+  const char *block = strchr(header, '_');
+  if (!block || !depth)
+    return;
+  FlyKey key = {{number(block + 1)}};
+  reader->loop = (uintptr_t)flyMapGet(&reader->loopNumbers, key);
+  if (reader->loop)
+    return;
+  FLY_PUSH(reader->arena, reader->function.loops,
+           (FlyLoopUsage){flyFormat(reader->arena, ".L%.*s", (int)strcspn(header, " :"), header),
+                          number(depth + strlen("Depth="))});
+  reader->loop = reader->function.loops.count;
+  flyMapSet(reader->arena, &reader->loopNumbers, key, (void *)reader->loop);
+}
+
+static void readComment(Reader *reader, const char *comment) {
+  const char *text;
+  if ((text = after(comment, "; -- Begin function "))) {
+    reader->function = (FlyKernelUsage){text};
+    reader->loopNumbers = (FlyMap){0};
+    reader->loop = 0;
+    reader->isAfterKernel = false;
+  } else if ((text = after(comment, ";   in Loop: Header="))) {
+    enterLoop(reader, text, strstr(text, "Depth="));
+  } else if (after(comment, "; =>") && reader->label) {
+    enterLoop(reader, reader->label, strstr(comment, "Depth="));
+  } else if ((text = after(comment, "; NumVgprs: ")) && reader->isAfterKernel) {
+    // With calls this is a formula, which reads as 0; the metadata then stands in.
+    reader->kernels.items[reader->kernels.count - 1].vgprs = number(text);
+  }
+}
+
+static void readCode(Reader *reader, char *line) {
+  if (after(line, ".LBB") || after(line, "; %bb.")) {
+    reader->label = after(line, ".L");
+    reader->loop = 0;
+  }
+  char *text = line + strspn(line, " \t");
+  if (islower((unsigned char)*text) && text != line && text[strcspn(text, " \t:")] != ':') {
+    ++reader->function.instructions;
+    if (reader->loop) {
+      FlyLoopUsage *loop = &reader->function.loops.items[reader->loop - 1];
+      ++loop->instructions;
+      ++loop->mix[classify(text)];
+    }
+  } else if (after(text, ".amdhsa_kernel ")) {
+    FLY_PUSH(reader->arena, reader->kernels, reader->function);
+    reader->isAfterKernel = true;
+  } else if (after(text, ".amdgpu_metadata")) {
+    reader->isInMetadata = true;
+  } else if (strchr(text, ';')) {
+    readComment(reader, strchr(text, ';'));
+  }
+}
+
+static void readMetadata(Reader *reader, const char *line) {
+  reader->kernelsDescribed += after(line, "  - .") != NULL;
+  if (!reader->kernelsDescribed || reader->kernelsDescribed > reader->kernels.count ||
+      strspn(line, " -") != 4)
+    return;
+  FlyKernelUsage *kernel = &reader->kernels.items[reader->kernelsDescribed - 1];
+  const struct {
+    const char *key;
+    unsigned *value;
+  } fields[] = {
+      {".agpr_count:", &kernel->agprs},
+      {".vgpr_count:", &kernel->allVectorRegisters},
+      {".sgpr_count:", &kernel->sgprs},
+      {".vgpr_spill_count:", &kernel->vgprSpills},
+      {".sgpr_spill_count:", &kernel->sgprSpills},
+      {".private_segment_fixed_size:", &kernel->scratchBytes},
+      {".group_segment_fixed_size:", &kernel->ldsBytes},
+      {".max_flat_workgroup_size:", &kernel->maxWorkgroupSize},
+  };
+  for (size_t i = 0; i < FLY_COUNT(fields); ++i)
+    if (after(line + 4, fields[i].key))
+      *fields[i].value = number(after(line + 4, fields[i].key));
+}
+
+FlyKernelUsages flyReadKernelUsage(FlyArena *arena, const char *assembly) {
+  Reader reader = {arena};
+  char *rest = flyArenaString(arena, assembly, strlen(assembly));
+  for (char *line; (line = strsep(&rest, "\n"));)
+    if (reader.isInMetadata)
+      readMetadata(&reader, line);
+    else
+      readCode(&reader, line);
+  FLY_FOR_EACH (kernel, reader.kernels)
+    if (!kernel->vgprs)
+      kernel->vgprs = kernel->allVectorRegisters - kernel->agprs;
+  return reader.kernels;
+}
