@@ -77,19 +77,21 @@ static void enterLoop(Reader *reader, const char *header, const char *depth) {
 }
 
 static void readComment(Reader *reader, const char *comment) {
-  const char *text;
-  if ((text = after(comment, "; -- Begin function "))) {
-    reader->function = (FlyKernelUsage){text};
+  const char *function = after(comment, "; -- Begin function ");
+  const char *header = after(comment, ";   in Loop: Header=");
+  const char *vgprs = after(comment, "; NumVgprs: ");
+  if (function) {
+    reader->function = (FlyKernelUsage){function};
     reader->loopNumbers = (FlyMap){0};
     reader->loop = 0;
     reader->isAfterKernel = false;
-  } else if ((text = after(comment, ";   in Loop: Header="))) {
-    enterLoop(reader, text, strstr(text, "Depth="));
+  } else if (header) {
+    enterLoop(reader, header, strstr(header, "Depth="));
   } else if (after(comment, "; =>") && reader->label) {
     enterLoop(reader, reader->label, strstr(comment, "Depth="));
-  } else if ((text = after(comment, "; NumVgprs: ")) && reader->isAfterKernel) {
+  } else if (vgprs && reader->isAfterKernel) {
     // With calls this is a formula, which reads as 0; the metadata then stands in.
-    reader->kernels.items[reader->kernels.count - 1].vgprs = number(text);
+    reader->kernels.items[reader->kernels.count - 1].vgprs = number(vgprs);
   }
 }
 
