@@ -1,1 +1,1 @@
-fly_library(FlyAtoms SOURCES Chip.c LINKS FlySupport)
+fly_library(FlyAtoms SOURCES Chip.c Copy.c Families.c Mma.c Number.c Syntax.c LINKS FlyLayout)

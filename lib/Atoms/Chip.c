@@ -31,3 +31,9 @@ const char *flyChipSetNames(FlyArena *arena, FlyChipSet chips) {
   }
   return flyTextString(&names);
 }
+
+const char *flyUnknownChipMessage(FlyArena *arena, const char *name) {
+  const char *known = flyChipSetNames(arena, FLY_ALL_CHIPS);
+  return *name ? flyFormat(arena, "unknown target '%s'; the targets are %s", name, known)
+               : flyFormat(arena, "no target is given; the targets are %s", known);
+}

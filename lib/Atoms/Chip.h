@@ -39,5 +39,6 @@ extern const FlyChip flyChips[FLY_CHIP_COUNT];
 const FlyChip *flyChipFind(const char *name, size_t length);
 // As in "gfx942, gfx950 and gfx1201".
 const char *flyChipSetNames(FlyArena *arena, FlyChipSet chips);
+const char *flyUnknownChipMessage(FlyArena *arena, const char *name);
 
 #endif

@@ -56,7 +56,8 @@ FlyShare flyPartitionCopy(FlyAlgebra *alg, FlyTiledCopy copy, const FlyLayout *s
   const FlyLayout *dealt = flyLayoutCompose(alg, flyMode(tiled, 0), copyPattern(alg, copy, side));
   return (FlyShare){copy.tile->leaf ? flyPair(alg, flyMode(dealt, 1), rest)
                                     : followedBy(alg, flyMode(dealt, 1), rest, 0),
-                    flyLayoutApply(alg, flyMode(dealt, 0), flyLeaf(alg, thread))};
+                    flyLayoutApply(alg, flyMode(dealt, 0), flyLeaf(alg, thread)),
+                    flyMode(dealt, 0)};
 }
 
 static FlyInt tileSize(FlyAlgebra *alg, const FlyTile *tile) {
@@ -134,8 +135,6 @@ FlyShare flyPartitionMma(FlyAlgebra *alg, FlyTiledMma mma, FlyMmaOperand operand
   const FlyTuple *position =
       flyPair(alg, lane, flyPair(alg, flyMode(wave, first), flyMode(wave, second)));
   const FlyLayout *threadModes = flyPair(alg, flyMode(atom, 0), flyMode(byWave, 0));
-  // FlyDSL's type has the offset of the thread's number taken as a plain index.
-  return (FlyShare){
-      followedBy(alg, flyMode(atom, 1), flyMode(byWave, 1), 0),
-      flyLayoutApply(alg, threadModes, alg->alternative ? flyLeaf(alg, thread) : position)};
+  return (FlyShare){followedBy(alg, flyMode(atom, 1), flyMode(byWave, 1), 0),
+                    flyLayoutApply(alg, threadModes, position), threadModes};
 }

@@ -9,6 +9,7 @@
 typedef struct FlyShare {
   const FlyLayout *layout;
   const FlyTuple *offset;
+  const FlyLayout *threads; // the offsets of all threads
 } FlyShare;
 
 // All layouts here map (thread, value) to an index.

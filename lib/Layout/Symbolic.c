@@ -83,7 +83,6 @@ static const FlyExpr *node(FlySymbolic *s, FlyArith op, const FlyExpr *a, const 
   FlyExpr e = {FLY_EXPR_ARITH,
                op,
                op == FLY_LESS || op == FLY_EQUAL ? 1 : a->width,
-               (a->depth > b->depth ? a->depth : b->depth) + 1,
                flyArithBits(op, a->width, a->bits, b->bits, isConstant(b) ? &b->constant : NULL),
                .lhs = a,
                .rhs = b};
@@ -115,13 +114,29 @@ static const FlyExpr *extend(FlySymbolic *s, const FlyExpr *e, unsigned width) {
   if (addend > 0 && variable)
     return sum(s, extend(s, variable, width), NULL, (uint64_t)addend, width);
   bool negative = e->width == 32 && e->bits >> 31;
-  FlyExpr extended = {FLY_EXPR_EXTEND, .width = width, .depth = e->depth + 1,
+  FlyExpr extended = {FLY_EXPR_EXTEND, .width = width,
                       .bits = negative ? e->bits | ~flyAllBits(32) : e->bits, .lhs = e};
   return intern(s, extended, (uintptr_t)e, 0);
 }
 
+// `e`, known also to have none of these bits.
+static const FlyExpr *without(FlySymbolic *s, const FlyExpr *e, uint64_t bits) {
+  if (!(e->bits & bits) || isConstant(e))
+    return e;
+  FlyKey key = {{UINT64_MAX, (uintptr_t)e, bits}};
+  FlyExpr *refined = flyMapGet(&s->expressions, key);
+  if (!refined) {
+    refined = flyArenaCopy(s->arena, e, sizeof *e);
+    refined->bits &= ~bits;
+    flyMapSet(s->arena, &s->expressions, key, refined);
+  }
+  return refined;
+}
+
 const FlyExpr *flyExprOf(FlySymbolic *s, FlyInt x, unsigned width) {
-  return flyIntIsStatic(x) ? flyExprConstant(s, x.value, width) : extend(s, x.handle, width);
+  if (flyIntIsStatic(x))
+    return flyExprConstant(s, x.value, width);
+  return extend(s, without(s, x.handle, flyAllBits(lowZeros((uint64_t)x.value))), width);
 }
 
 static const FlyExpr *scale(FlySymbolic *s, const FlyExpr *e, const FlyExpr *factor) {

@@ -22,8 +22,7 @@ struct FlyExpr {
   FlyExprKind kind;
   FlyArith op;
   unsigned width; // 32 or 64; 1 for a comparison
-  unsigned depth;
-  uint64_t bits; // those that may be one
+  uint64_t bits;  // those that may be one
   int64_t constant;
   const void *input;
   const FlyExpr *lhs, *rhs;

@@ -15,7 +15,7 @@
   }
 
 #define FLY_FOR_EACH(item, array)                                                                  \
-  for (__typeof__((array).items) item = (array).items;                                             \
+  for (__typeof__(*(array).items) *item = (array).items;                                           \
        item && item != (array).items + (array).count; ++item)
 // NOLINTEND(bugprone-macro-parentheses)
 
