@@ -40,3 +40,11 @@ function(fly_test_program name)
   target_link_libraries(${name} PRIVATE FlyOptions ${ARG_LINKS})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/bin)
 endfunction()
+
+# MLIR's C API by path, then the shared libraries: the CMake targets would link all of MLIR statically.
+add_library(FlyMlir INTERFACE)
+foreach(part RegisterEverything Conversion Transforms Target ExecutionEngine Interfaces Arith
+        ControlFlow Func GPU LLVM Math MemRef ROCDL SCF UB Vector IR)
+  target_link_libraries(FlyMlir INTERFACE ${LLVM_LIBRARY_DIR}/libMLIRCAPI${part}.a)
+endforeach()
+target_link_libraries(FlyMlir INTERFACE MLIR LLVM)

@@ -11,12 +11,12 @@ tools=build/env/lint/bin
 files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 
 if [ "${1:-}" = --fix ]; then
-  files '*.c' '*.cpp' '*.h' | xargs -0 clang-format-22 -i
+  files '*.c' '*.cpp' '*.h' '*.hpp' | xargs -0 clang-format-22 -i
   $tools/ruff format --quiet
   exit
 fi
 
-files '*.c' '*.cpp' '*.h' | xargs -0 clang-format-22 --dry-run --Werror
+files '*.c' '*.cpp' '*.h' '*.hpp' | xargs -0 clang-format-22 --dry-run --Werror
 $tools/ruff check --quiet
 $tools/ruff format --quiet --check
 files '*.py' ':!test' | xargs -0 -r $tools/mypy --strict --no-error-summary

@@ -1,0 +1,27 @@
+# fly_tablegen(OUTPUT INPUT FLAG...)
+file(GLOB definitions CONFIGURE_DEPENDS *.td)
+function(fly_tablegen output input)
+  list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
+  add_custom_command(OUTPUT ${output}
+    COMMAND mlir-tblgen ${ARGN} ${includes} -I${PROJECT_SOURCE_DIR}/include --write-if-changed
+            ${CMAKE_CURRENT_SOURCE_DIR}/${input} -o ${output}
+    DEPENDS ${definitions})
+  set(generated ${generated} ${output} PARENT_SCOPE)
+endfunction()
+
+set(suffixes h cpp)
+set(kinds decls defs)
+foreach(suffix kind IN ZIP_LISTS suffixes kinds)
+  fly_tablegen(FlyEnums.${suffix}.inc FlyTypes.td -gen-enum-${kind})
+  set(prefixes Fly FlyROCDL)
+  set(dialects fly fly_rocdl)
+  set(inputs FlyOps.td FlyROCDL.td)
+  foreach(prefix dialect input IN ZIP_LISTS prefixes dialects inputs)
+    fly_tablegen(${prefix}Dialect.${suffix}.inc ${input} -gen-dialect-${kind} -dialect=${dialect})
+    fly_tablegen(${prefix}Types.${suffix}.inc ${input} -gen-typedef-${kind} -typedefs-dialect=${dialect})
+    fly_tablegen(${prefix}Attrs.${suffix}.inc ${input} -gen-attrdef-${kind} -attrdefs-dialect=${dialect})
+    fly_tablegen(${prefix}Ops.${suffix}.inc ${input} -gen-op-${kind})
+  endforeach()
+endforeach()
+fly_tablegen(Passes.h.inc Passes.td -gen-pass-decls -name Fly)
+add_custom_target(FlyGenerated DEPENDS ${generated})

@@ -1,0 +1,39 @@
+// How fly.copy and fly.gemm fall into atom calls. The verifier and the lowering share these plans.
+
+#ifndef FLY_DIALECT_CALLS_H
+#define FLY_DIALECT_CALLS_H
+
+#include "Dialect/Ops.h"
+
+// Call i moves `width` elements, from element i * width of each tensor on.
+typedef struct FlyCopyPlan {
+  int64_t calls, width;
+  const FlyValue *source, *destination;
+  const FlyValue *predicate; // indexed like the other two; may be null
+} FlyCopyPlan;
+
+// Not for tdm atoms, which take their operands whole.
+FlyCopyPlan flyPlanCopy(FlyCall *call);
+
+typedef struct FlyGemmPlan {
+  int64_t extents[3]; // M, N and K, in atoms
+  int64_t calls;
+  const FlyLayout *traversal; // null to go by `order`
+  int64_t order;
+} FlyGemmPlan;
+
+FlyGemmPlan flyPlanGemm(FlyCall *call);
+// The colex position in (M, N, K) of the call with this number.
+int64_t flyGemmPosition(FlyAlgebra *alg, const FlyGemmPlan *plan, int64_t number);
+
+// The operands of either form of copy call. A destination in registers may be absent.
+typedef struct FlyCopyOperands {
+  int source, destination, predicate; // indices, or -1
+} FlyCopyOperands;
+
+FlyCopyOperands flyCopyOperands(const FlyCall *call);
+
+// Whether the tensor's elements, in colex order, are consecutive in memory from its iterator on.
+bool flyIsContiguous(FlyAlgebra *alg, const FlyValue *tensor);
+
+#endif

@@ -1,0 +1,165 @@
+// Registers the two dialects, and forwards the hooks of their types and attributes to C.
+
+#include "Fly/Dialect.hpp"
+
+#include "Dialect/Hooks.h"
+#include "Dialect/TypeSyntax.hpp"
+
+#include "mlir/CAPI/Registration.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::fly;
+using fly_rocdl::FlyROCDLDialect;
+
+namespace mlir::fly::detail {
+struct TextStorage : TypeStorage {
+  using KeyTy = StringRef;
+  StringRef text;
+  const FlyValue *value = nullptr;
+
+  bool operator==(KeyTy key) const { return key == text; }
+
+  static TextStorage *construct(TypeStorageAllocator &allocator, KeyTy key) {
+    auto allocate = [](void *source, size_t bytes) {
+      return static_cast<TypeStorageAllocator *>(source)->allocate(bytes, 16);
+    };
+    auto *storage = new (allocator.allocate<TextStorage>()) TextStorage;
+    storage->text = allocator.copyInto(key);
+    storage->value = flyHookReadType(wrap(storage->text), allocate, &allocator);
+    return storage;
+  }
+};
+} // namespace mlir::fly::detail
+
+#include "Fly/FlyDialect.cpp.inc"
+#include "Fly/FlyEnums.cpp.inc"
+#include "Fly/FlyROCDLDialect.cpp.inc"
+#define GET_TYPEDEF_CLASSES
+#include "Fly/FlyTypes.cpp.inc"
+#define GET_TYPEDEF_CLASSES
+#include "Fly/FlyROCDLTypes.cpp.inc"
+#define GET_ATTRDEF_CLASSES
+#include "Fly/FlyAttrs.cpp.inc"
+
+template <typename... Types> static Type getByName(MLIRContext *context, StringRef text) {
+  StringRef name = text.drop_front().take_until([](char c) { return c == '<'; });
+  Type type;
+  (void)((Types::name == name && (type = Types::get(context, text))) || ...);
+  return type;
+}
+
+static const fly::detail::TextStorage *storageOf(Type type) {
+  return static_cast<const fly::detail::TextStorage *>(type.getImpl());
+}
+
+StringRef fly::textOf(Type type) { return storageOf(type)->text; }
+
+void FlyDialect::initialize() {
+  addTypes<
+#define GET_TYPEDEF_LIST
+#include "Fly/FlyTypes.cpp.inc"
+      >();
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "Fly/FlyAttrs.cpp.inc"
+      >();
+  addOps();
+  flyHookLoadDependencies(wrap(getContext()));
+}
+
+void FlyROCDLDialect::initialize() {
+  addTypes<
+#define GET_TYPEDEF_LIST
+#include "Fly/FlyROCDLTypes.cpp.inc"
+      >();
+  addAttributes<fly_rocdl::BufferDescAttr>();
+  addOps();
+}
+MLIR_DEFINE_EXPLICIT_TYPE_ID(fly_rocdl::BufferDescAttr)
+
+Type FlyDialect::parseType(DialectAsmParser &parser) const {
+  return parseTypeText(parser, getNamespace(), parser.getFullSymbolSpec());
+}
+
+Type FlyROCDLDialect::parseType(DialectAsmParser &parser) const {
+  return parseTypeText(parser, getNamespace(), parser.getFullSymbolSpec());
+}
+
+void FlyDialect::printType(Type type, DialectAsmPrinter &printer) const {
+  printer << textOf(type).split('.').second;
+}
+
+void FlyROCDLDialect::printType(Type type, DialectAsmPrinter &printer) const {
+  printer << textOf(type).split('.').second;
+}
+
+Attribute FlyDialect::parseAttribute(DialectAsmParser &parser, Type type) const {
+  StringRef mnemonic;
+  Attribute attribute;
+  if (generatedAttributeParser(parser, &mnemonic, type, attribute).has_value())
+    return attribute;
+  return unwrap(flyHookParseAttribute(wrap(getContext()), wrap(parser.getFullSymbolSpec()),
+                                      reportAtText, static_cast<AsmParser *>(&parser)));
+}
+
+void FlyDialect::printAttribute(Attribute attribute, DialectAsmPrinter &printer) const {
+  if (failed(generatedAttributePrinter(attribute, printer)))
+    printer << cast<BodyAttr>(attribute).getText();
+}
+
+Attribute FlyROCDLDialect::parseAttribute(DialectAsmParser &parser, Type) const {
+  if (parser.parseKeyword(fly_rocdl::BufferDescAttr::getMnemonic()))
+    return {};
+  return fly_rocdl::BufferDescAttr::get(getContext());
+}
+
+void FlyROCDLDialect::printAttribute(Attribute, DialectAsmPrinter &printer) const {
+  printer << fly_rocdl::BufferDescAttr::getMnemonic();
+}
+
+MlirType flyShimTypeGet(MlirContext context, MlirStringRef text) {
+  bool rocdl = unwrap(text).starts_with("!fly_rocdl");
+  mlirDialectHandleLoadDialect(flyShimDialectHandle(rocdl), context);
+  return wrap(getByName<
+#define GET_TYPEDEF_LIST
+#include "Fly/FlyTypes.cpp.inc"
+              ,
+#define GET_TYPEDEF_LIST
+#include "Fly/FlyROCDLTypes.cpp.inc"
+              >(unwrap(context), unwrap(text)));
+}
+
+MlirAttribute flyShimBodyAttributeGet(MlirContext context, MlirStringRef text) {
+  return wrap(BodyAttr::get(unwrap(context), unwrap(text)));
+}
+
+const FlyValue *flyShimTypeValue(MlirType type) {
+  bool ours = isa<FlyDialect, FlyROCDLDialect>(unwrap(type).getDialect());
+  return ours ? storageOf(unwrap(type))->value : nullptr;
+}
+
+int64_t flyShimEnumValue(MlirAttribute attribute) {
+  return TypeSwitch<Attribute, int64_t>(unwrap(attribute))
+      .Case<AddressSpaceAttr, MmaOperandAttr, AtomicOpAttr, GemmTraversalOrderAttr,
+            CachePolicyAttr>([](auto known) { return static_cast<int64_t>(known.getValue()); })
+      .Default([](Attribute) { return -1; });
+}
+
+template <typename Dialect> static MlirDialectHandle handleOf() {
+  static const MlirDialectRegistrationHooks hooks = {
+      [](MlirDialectRegistry registry) { unwrap(registry)->insert<Dialect>(); },
+      [](MlirContext context) { return wrap(unwrap(context)->getOrLoadDialect<Dialect>()); },
+      [] { return wrap(Dialect::getDialectNamespace()); }};
+  return {&hooks};
+}
+
+MlirDialectHandle flyShimDialectHandle(bool rocdl) {
+  return rocdl ? handleOf<FlyROCDLDialect>() : handleOf<FlyDialect>();
+}
+
+void flyShimEmitWarning(MlirLocation location, const char *message) {
+  emitWarning(unwrap(location), message);
+}

@@ -1,0 +1,140 @@
+// Rules of fly.gemm and of the two forms of MMA call.
+
+#include "Dialect/Calls.h"
+#include "Dialect/Rules.h"
+
+#include <inttypes.h>
+
+enum { M, N, K };
+// The orders of gemm_traversal_order, fastest loop first. The serpentine ones follow these.
+static const int loopOrders[][3] = {{K, M, N}, {K, N, M}, {M, K, N},
+                                    {M, N, K}, {N, K, M}, {N, M, K}};
+enum { ORDER_COUNT = FLY_COUNT(loopOrders), DEFAULT_ORDER = 5 };
+
+// The order of the operands of a gemm or a call.
+static const FlyMmaOperand operandRoles[] = {FLY_MMA_D, FLY_MMA_A, FLY_MMA_B, FLY_MMA_C};
+static const char roleNames[] = "abcd";
+
+// Integers may stand for the bits of any type, but one float is never read as another.
+static void checkFragment(FlyAlgebra *alg, const FlyAtomOp *op, FlyMmaOperand role, FlyNumber given,
+                          FlyInt count) {
+  FlyNumber wanted = flyMmaFragment(op, role);
+  FlyInt bits = flyIntMul(alg, count, flyConstant(given.bits));
+  if (flyIsFloat(given) && given.kind != wanted.kind)
+    flyRefuse(alg, "operand %c has elements of %s, but the atom takes %s", roleNames[role],
+              flyNumberText(alg->arena, flyElementOf(given)),
+              flyNumberText(alg->arena, flyElementOf(wanted)));
+  if (!flyIntIs(bits, flyTotalBits(wanted)))
+    flyRefuse(alg, "operand %c gives one call %s bits, but the atom takes %" PRId64,
+              roleNames[role], flyTupleText(alg->arena, flyLeaf(alg, bits)), flyTotalBits(wanted));
+}
+
+static void checkValues(FlyAlgebra *alg, const FlyAtomOp *op, FlyMmaOperand role,
+                        const FlyValue *values) {
+  FlyInt count = flySize(alg, values->function->plain);
+  checkFragment(alg, op, role, values->number, count);
+  if (!alg->error && flyCheckPlain(alg, values) && !flyIsContiguous(alg, values))
+    flyRefuse(alg, "the values %s of operand %c are not consecutive",
+              flyFunctionText(alg->arena, values->function), roleNames[role]);
+  FlySwizzle swizzle = values->address.swizzle;
+  if (swizzle.mask && swizzle.base < 16 &&
+      (8 << swizzle.base) % flyTotalBits(flyMmaFragment(op, role)))
+    flyRefuse(alg, "the pointer's swizzle would tear the values of operand %c apart",
+              roleNames[role]);
+}
+
+static int64_t extentOf(FlyAlgebra *alg, const FlyLayout *layout, unsigned mode) {
+  FlyInt extent = mode < layout->count ? flySize(alg, layout->modes[mode]) : flyConstant(1);
+  if (!flyIntIsStatic(extent))
+    flyRefuse(alg, "is unrolled, so mode %u of %s needs a static size", mode,
+              flyTupleText(alg->arena, layout));
+  return extent.value;
+}
+
+static void checkTraversal(FlyAlgebra *alg, const FlyGemmPlan *plan) {
+  const FlyLayout *layout = plan->traversal;
+  bool permutes = layout->isStatic && flyIntIs(flySize(alg, layout), plan->calls) &&
+                  flyIntIs(flySize(alg, flyLayoutRightInverse(alg, layout)), plan->calls);
+  if (!permutes)
+    flyRefuse(alg,
+              "the traversal layout %s must be static and visit each of %" PRId64 " calls once",
+              flyTupleText(alg->arena, layout), plan->calls);
+}
+
+FlyGemmPlan flyPlanGemm(FlyCall *call) {
+  FlyAlgebra *alg = call->alg;
+  const FlyLayout *layouts[4];
+  for (size_t i = 0; i < 4; ++i)
+    layouts[i] = flyOperand(call, i + 1)->function->plain;
+  const FlyLayout *d = layouts[0], *a = layouts[1], *b = layouts[2], *c = layouts[3];
+  FlyGemmPlan plan = {.order = call->attributes[0].present ? call->attributes[0].integer
+                                                           : DEFAULT_ORDER};
+  bool single = flyRank(d) == 1 && flyRank(a) == 1;
+  if (flyRank(c) != flyRank(d) || flyRank(b) != flyRank(a) ||
+      !(single || (flyRank(d) == 3 && (flyRank(a) == 2 || flyRank(a) == 3)))) {
+    flyRefuse(alg, "needs d and c as (V,M,N) with a and b as (V,M) and (V,N) or as (V,M,K) and "
+                   "(V,N,K), or all four of rank 1");
+    return plan;
+  }
+  for (size_t i = 0; i < 4; ++i)
+    checkValues(alg, flyOperand(call, 0)->op, operandRoles[i],
+                flyValueWithPlain(alg, flyOperand(call, i + 1), flyMode(layouts[i], 0), NULL));
+
+  int64_t m = extentOf(alg, d, 1), n = extentOf(alg, d, 2), k = extentOf(alg, a, 2);
+  if (extentOf(alg, a, 1) != m || extentOf(alg, c, 1) != m)
+    flyRefuse(alg, "d, a and c disagree on M");
+  if (extentOf(alg, b, 1) != n || extentOf(alg, c, 2) != n)
+    flyRefuse(alg, "d, b and c disagree on N");
+  if (extentOf(alg, b, 2) != k || k == 0)
+    flyRefuse(alg, "a and b must agree on a positive K");
+  int64_t calls =
+      flyIntMul(alg, flyIntMul(alg, flyConstant(m), flyConstant(n)), flyConstant(k)).value;
+  if (calls > FLY_MAX_UNROLLED)
+    flyRefuse(alg, "would be unrolled into %" PRId64 " calls; the limit is %d", calls,
+              FLY_MAX_UNROLLED);
+  plan = (FlyGemmPlan){{m, n, k}, calls, NULL, plan.order};
+  if (call->operands.count > 5) {
+    plan.traversal = flyOperand(call, 5)->function->plain;
+    checkTraversal(alg, &plan);
+  }
+  if (alg->error)
+    plan.calls = 0;
+  return plan;
+}
+
+int64_t flyGemmPosition(FlyAlgebra *alg, const FlyGemmPlan *plan, int64_t number) {
+  if (plan->traversal)
+    return flyLayoutApply(alg, plan->traversal, flyConstantLeaf(alg, number))->n.value;
+  int64_t at[3] = {0};
+  for (int loop = 0; loop < 3; ++loop) {
+    int dimension = loopOrders[plan->order % ORDER_COUNT][loop];
+    int64_t extent = plan->extents[dimension], step = number % extent;
+    number /= extent;
+    // What is left of the number counts the passes through this loop.
+    at[dimension] = plan->order >= ORDER_COUNT && number % 2 ? extent - 1 - step : step;
+  }
+  return at[M] + plan->extents[M] * (at[N] + plan->extents[N] * at[K]);
+}
+
+void flyRuleGemm(FlyCall *call) { flyPlanGemm(call); }
+
+void flyRuleMmaCall(FlyCall *call) {
+  FlyAlgebra *alg = call->alg;
+  const FlyAtomOp *op = flyOperand(call, 0)->op;
+  bool storesResult = call->operands.count == 5;
+  const FlyValue *d = storesResult ? flyOperand(call, 1)
+                                   : flyWrittenResult(call, FLY_NUMBER, "the new accumulator");
+  if (!d)
+    return;
+  if (storesResult && d->kind != FLY_MEMREF)
+    flyRefuse(alg, "with five operands, d must be a memref");
+  if (!storesResult)
+    flyReturn(call, d);
+  for (size_t i = 0; i < 4; ++i) {
+    const FlyValue *v = i == 0 ? d : flyOperand(call, i + storesResult);
+    if (v->kind == FLY_NUMBER)
+      checkFragment(alg, op, operandRoles[i], v->number, flyConstant(flyLaneCount(v->number)));
+    else if (v->address.space == FLY_REGISTER || v->address.swizzle.mask)
+      checkValues(alg, op, operandRoles[i], v);
+  }
+}
