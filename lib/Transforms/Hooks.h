@@ -1,0 +1,45 @@
+// The border between the passes, which are C, and the C++ that MLIR requires (Passes.cpp).
+
+#ifndef FLY_TRANSFORMS_HOOKS_H
+#define FLY_TRANSFORMS_HOOKS_H
+
+#include <mlir-c/IR.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// The passes. One that returns false has reported why. `chip` may be empty.
+bool flyRunRewriteFuncSignature(MlirOperation root);
+bool flyRunCanonicalize(MlirOperation root);
+bool flyRunLayoutLowering(MlirOperation root);
+bool flyRunIntSwizzleSimplify(MlirOperation root);
+bool flyRunAtomCallToSsa(MlirOperation root);
+bool flyRunPromoteRegMem(MlirOperation root, bool split);
+bool flyRunConvertToRocdl(MlirOperation root, const char *chip);
+bool flyRunFixBitcastWidth(MlirOperation root);
+bool flyRunExpandForChip(MlirOperation root, const char *chip);
+bool flyRunClusterAttr(MlirOperation root);
+
+// The dialects whose ops the passes create.
+void flyInsertPassDialects(MlirDialectRegistry registry);
+// Calls back with the text of the pipeline for a target, or with the reason why there is none.
+bool flyPipelineText(const char *target, MlirStringCallback callback, void *userData);
+// Registers Fly's passes, its pipeline, and MLIR's own passes. May be called repeatedly.
+void flyRegisterPipeline(void);
+
+// What the MLIR C API lacks.
+void flyShimRegisterPasses(void);
+bool flyShimIsTriviallyDead(MlirOperation op);
+bool flyShimIsIsolated(MlirOperation op);
+// Where the operands for a successor start, and how many there are. False if the op does not say.
+bool flyShimSuccessorOperands(MlirOperation op, intptr_t successor, intptr_t *first,
+                              intptr_t *count);
+void flyShimSetSuccessorOperands(MlirOperation op, intptr_t successor, intptr_t count,
+                                 const MlirValue *values);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,72 @@
+// Unrolls fly.copy and fly.gemm into atom calls.
+
+#include "Dialect/Calls.h"
+#include "Transforms/Lowering/Lowering.h"
+
+static MlirValue runAt(FlyMaterializer *m, const FlyValue *tensor, int64_t index, int64_t count) {
+  return flyMaterializeRun(m, flyElementAt(&m->alg, tensor, flyConstantLeaf(&m->alg, index)),
+                           count);
+}
+
+void flyLowerCopy(FlyMaterializer *m, FlyCall *call) {
+  const FlyValue *const *operands = call->operands.items;
+  MlirValue values[4] = {flyMaterialize(m, flyAtomOf(&m->alg, operands[0]))};
+  FlyValueList list = {values, call->operands.count};
+  if (operands[0]->op->family == FLY_TDM) {
+    values[1] = flyMaterialize(m, operands[1]);
+    values[2] = flyMaterialize(m, operands[2]);
+    if (list.count == 4)
+      values[3] = runAt(m, operands[3], 0, 1);
+    flyEmit(&m->builder, "fly.copy_atom_call", FLY_NO_TYPE, list, FLY_NO_NAMED);
+    return;
+  }
+  FlyCopyPlan plan = flyPlanCopy(call);
+  for (int64_t i = 0; i < plan.calls && !m->alg.error; ++i) {
+    values[1] = runAt(m, plan.source, i * plan.width, plan.width);
+    values[2] = runAt(m, plan.destination, i * plan.width, plan.width);
+    if (plan.predicate)
+      values[3] = runAt(m, plan.predicate, i * plan.width, 1);
+    flyEmit(&m->builder, "fly.copy_atom_call", FLY_NO_TYPE, list, FLY_NO_NAMED);
+  }
+}
+
+// An operand of a gemm, whose fragments are made as they are first needed.
+typedef struct Operand {
+  const FlyValue *tensor;
+  int64_t values;
+  MlirValue *fragments; // by their colex position after mode 0
+} Operand;
+
+static Operand operandOf(FlyMaterializer *m, const FlyValue *tensor, int64_t fragments) {
+  return (Operand){tensor, flySize(&m->alg, flyMode(tensor->function->plain, 0)).value,
+                   FLY_NEW_ARRAY(&m->arena, MlirValue, fragments)};
+}
+
+static MlirValue fragmentAt(FlyMaterializer *m, Operand operand, int64_t position) {
+  MlirValue *fragment = &operand.fragments[position];
+  if (!fragment->ptr)
+    *fragment = runAt(m, operand.tensor, position * operand.values, operand.values);
+  return *fragment;
+}
+
+void flyLowerGemm(FlyMaterializer *m, FlyCall *call) {
+  FlyGemmPlan plan = flyPlanGemm(call);
+  if (plan.calls == 0)
+    return;
+  const FlyValue *const *tensors = call->operands.items;
+  int64_t rows = plan.extents[0], columns = plan.extents[1], depth = plan.extents[2];
+  MlirValue atom = flyMaterialize(m, flyAtomOf(&m->alg, tensors[0]));
+  Operand d = operandOf(m, tensors[1], rows * columns),
+          c = operandOf(m, tensors[4], rows * columns);
+  Operand a = operandOf(m, tensors[2], rows * depth), b = operandOf(m, tensors[3], columns * depth);
+  for (int64_t i = 0; i < plan.calls; ++i) {
+    int64_t position = flyGemmPosition(&m->alg, &plan, i);
+    int64_t tile = position % (rows * columns), k = position / (rows * columns);
+    // The first visit of a tile reads c, and later ones what d has gathered.
+    MlirValue sum = fragmentAt(m, d.fragments[tile].ptr ? d : c, tile);
+    MlirValue result = fragmentAt(m, d, tile), left = fragmentAt(m, a, tile % rows + rows * k);
+    MlirValue right = fragmentAt(m, b, tile / rows + columns * k);
+    flyEmit(&m->builder, "fly.mma_atom_call", FLY_NO_TYPE,
+            FLY_VALUES(atom, result, left, right, sum), FLY_NO_NAMED);
+  }
+}

@@ -1,0 +1,29 @@
+// The parts of fly-layout-lowering that expand one op into many. Each takes the op as a call whose
+// operands have their handles, and inserts before it.
+
+#ifndef FLY_TRANSFORMS_LOWERING_LOWERING_H
+#define FLY_TRANSFORMS_LOWERING_LOWERING_H
+
+#include "Transforms/Common/Materialize.h"
+
+// The pointer to a tensor's element, or for a coordinate tensor the element itself.
+static inline const FlyValue *flyElementAt(FlyAlgebra *alg, const FlyValue *tensor,
+                                           const FlyTuple *coord) {
+  return flyValueAdvance(alg, flyIteratorOf(alg, tensor),
+                         flyFunctionApply(alg, tensor->function, coord));
+}
+
+// Vectors.c
+MlirValue flyLowerLoad(FlyMaterializer *m, const FlyValue *pointer, FlyNumber type);
+void flyLowerStore(FlyMaterializer *m, const FlyValue *pointer, MlirValue value);
+MlirValue flyLowerLoadVector(FlyMaterializer *m, const FlyValue *tensor, FlyNumber type);
+void flyLowerStoreVector(FlyMaterializer *m, const FlyValue *tensor, MlirValue value);
+
+// AtomCalls.c
+void flyLowerCopy(FlyMaterializer *m, FlyCall *call);
+void flyLowerGemm(FlyMaterializer *m, FlyCall *call);
+
+// Print.c. The op's operands that are not of a Fly type must be final.
+void flyLowerPrint(FlyMaterializer *m, MlirOperation op, const FlyCall *call);
+
+#endif

@@ -1,0 +1,107 @@
+// Registers the passes and the pipeline, and forwards them to C.
+
+#include "Transforms/Hooks.h"
+
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassManager.h"
+
+using namespace mlir;
+
+namespace mlir::fly {
+#define GEN_PASS_DECL
+#include "Fly/Passes.h.inc"
+
+#define GEN_PASS_DEF_FLYREWRITEFUNCSIGNATURE
+#define GEN_PASS_DEF_FLYCANONICALIZE
+#define GEN_PASS_DEF_FLYLAYOUTLOWERING
+#define GEN_PASS_DEF_FLYINTSWIZZLESIMPLIFY
+#define GEN_PASS_DEF_FLYCONVERTATOMCALLTOSSAFORM
+#define GEN_PASS_DEF_FLYPROMOTEREGMEMTOVECTORSSA
+#define GEN_PASS_DEF_CONVERTFLYTOROCDL
+#define GEN_PASS_DEF_FLYFIXBITCASTWIDTH
+#define GEN_PASS_DEF_FLYEXPANDFORCHIP
+#define GEN_PASS_DEF_FLYROCDLCLUSTERATTR
+#include "Fly/Passes.h.inc"
+
+#define FORWARD(Name, call)                                                                        \
+  struct Name : impl::Name##Base<Name> {                                                           \
+    using Base::Base;                                                                              \
+    void getDependentDialects(DialectRegistry &registry) const override {                          \
+      flyInsertPassDialects(wrap(&registry));                                                      \
+    }                                                                                              \
+    void runOnOperation() override {                                                               \
+      MlirOperation root = wrap(getOperation());                                                   \
+      if (!(call))                                                                                 \
+        signalPassFailure();                                                                       \
+    }                                                                                              \
+  }
+
+namespace {
+FORWARD(FlyRewriteFuncSignature, flyRunRewriteFuncSignature(root));
+FORWARD(FlyCanonicalize, flyRunCanonicalize(root));
+FORWARD(FlyLayoutLowering, flyRunLayoutLowering(root));
+FORWARD(FlyIntSwizzleSimplify, flyRunIntSwizzleSimplify(root));
+FORWARD(FlyConvertAtomCallToSSAForm, flyRunAtomCallToSsa(root));
+FORWARD(FlyPromoteRegMemToVectorSSA, flyRunPromoteRegMem(root, split));
+FORWARD(ConvertFlyToROCDL, flyRunConvertToRocdl(root, chip.c_str()));
+FORWARD(FlyFixBitcastWidth, flyRunFixBitcastWidth(root));
+FORWARD(FlyExpandForChip, flyRunExpandForChip(root, chip.c_str()));
+FORWARD(FlyROCDLClusterAttr, flyRunClusterAttr(root));
+
+struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
+  Option<std::string> target{*this, "target", llvm::cl::desc("The chip to compile for")};
+};
+} // namespace
+
+#define GEN_PASS_REGISTRATION
+#include "Fly/Passes.h.inc"
+
+static LogicalResult addPipeline(OpPassManager &passes, StringRef optionText,
+                                 function_ref<LogicalResult(const Twine &)> fail) {
+  PipelineOptions options;
+  if (failed(options.parseFromString(optionText)))
+    return failure();
+  std::string text;
+  auto append = [](MlirStringRef piece, void *text) {
+    *static_cast<std::string *>(text) += unwrap(piece);
+  };
+  return flyPipelineText(options.target.c_str(), append, &text) ? parsePassPipeline(text, passes)
+                                                                : fail(text);
+}
+} // namespace mlir::fly
+
+void flyShimRegisterPasses(void) {
+  fly::registerFlyPasses();
+  registerPassPipeline("fly-pipeline", "Lower Fly's GPU modules to the ROCDL and LLVM dialects",
+                       fly::addPipeline, [](auto describe) { describe(fly::PipelineOptions()); });
+}
+
+bool flyShimIsTriviallyDead(MlirOperation op) { return isOpTriviallyDead(unwrap(op)); }
+
+bool flyShimIsIsolated(MlirOperation op) {
+  return unwrap(op)->hasTrait<OpTrait::IsIsolatedFromAbove>();
+}
+
+bool flyShimSuccessorOperands(MlirOperation op, intptr_t successor, intptr_t *first,
+                              intptr_t *count) {
+  auto branch = dyn_cast<BranchOpInterface>(unwrap(op));
+  if (!branch || branch.getSuccessorOperands(successor).getProducedOperandCount())
+    return false;
+  OperandRange operands = branch.getSuccessorOperands(successor).getForwardedOperands();
+  *count = static_cast<intptr_t>(operands.size());
+  *first = operands.empty() ? 0 : operands.getBeginOperandIndex();
+  return true;
+}
+
+void flyShimSetSuccessorOperands(MlirOperation op, intptr_t successor, intptr_t count,
+                                 const MlirValue *values) {
+  SmallVector<Value> operands;
+  for (intptr_t i = 0; i < count; ++i)
+    operands.push_back(unwrap(values[i]));
+  auto branch = cast<BranchOpInterface>(unwrap(op));
+  branch.getSuccessorOperands(successor).getMutableForwardedOperands().assign(operands);
+}

@@ -1,0 +1,69 @@
+// The pipeline: which passes take typed Fly IR down to the ROCDL and LLVM dialects.
+
+#include "Transforms/Common/Ir.h"
+
+#include <mlir-c/Dialect/Arith.h>
+#include <mlir-c/Dialect/GPU.h>
+#include <mlir-c/Dialect/LLVM.h>
+#include <mlir-c/Dialect/ROCDL.h>
+#include <mlir-c/Dialect/SCF.h>
+#include <mlir-c/Dialect/UB.h>
+#include <mlir-c/Dialect/Vector.h>
+#include <mlir-c/RegisterEverything.h>
+#include <pthread.h>
+
+// `$` stands for the chip. There is no canonicalize or cse: lowering emits each value once, and
+// LLVM does the rest faster.
+static const char pipeline[] = "fly-rewrite-func-signature,"
+                               "fly-layout-lowering,"
+                               "fly-int-swizzle-simplify,"
+                               "fly-convert-atom-call-to-ssa-form,"
+                               "fly-promote-regmem-to-vectorssa{split=true},"
+                               "convert-fly-to-rocdl{chip=$},"
+                               "fly-fix-bitcast-width,"
+                               "gpu.module("
+                               "fly-expand-for-chip{chip=$},"
+                               "convert-arith-to-amdgpu{chipset=$},"
+                               "convert-scf-to-cf,"
+                               "convert-gpu-to-rocdl{chipset=$ index-bitwidth=0 runtime=HIP "
+                               "use-bare-ptr-memref-call-conv=true},"
+                               "convert-math-to-llvm,"
+                               "convert-vector-to-llvm,"
+                               "convert-arith-to-llvm,"
+                               "convert-ub-to-llvm,"
+                               "reconcile-unrealized-casts,"
+                               "fly-rocdl-cluster-attr)";
+
+bool flyPipelineText(const char *target, MlirStringCallback callback, void *userData) {
+  FlyArena arena = {0};
+  FlyText text = {&arena};
+  const FlyChip *chip = flyChipFind(target, strlen(target));
+  if (!chip)
+    flyTextPut(&text, flyUnknownChipMessage(&arena, target));
+  for (const char *c = pipeline; chip && *c; ++c)
+    flyTextAppend(&text, *c == '$' ? target : c, *c == '$' ? strlen(target) : 1);
+  callback((MlirStringRef){text.data, text.length}, userData);
+  flyArenaRelease(&arena);
+  return chip != NULL;
+}
+
+void flyInsertPassDialects(MlirDialectRegistry registry) {
+  const MlirDialectHandle dialects[] = {
+      flyShimDialectHandle(false),     flyShimDialectHandle(true),
+      mlirGetDialectHandle__arith__(), mlirGetDialectHandle__gpu__(),
+      mlirGetDialectHandle__llvm__(),  mlirGetDialectHandle__rocdl__(),
+      mlirGetDialectHandle__scf__(),   mlirGetDialectHandle__ub__(),
+      mlirGetDialectHandle__vector__()};
+  for (size_t i = 0; i < FLY_COUNT(dialects); ++i)
+    mlirDialectHandleInsertDialect(dialects[i], registry);
+}
+
+static void registerPasses(void) {
+  flyShimRegisterPasses();
+  mlirRegisterAllPasses();
+}
+
+void flyRegisterPipeline(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, registerPasses);
+}
