@@ -1,9 +1,15 @@
 # A thin front to CMake. Every target first installs what it lacks.
 
-.PHONY: build test test-sanitize lint format clean
+.PHONY: build demo test test-sanitize lint format clean
+
+DEMO = test/Inputs/typed-ir/gemm_f16_mfma16.mlir
 
 build:
 	@scripts/build.sh release
+
+demo: build
+	build/bin/fly compile $(DEMO) --target gfx942 -o build/gemm.hsaco
+	build/bin/fly report $(DEMO) --target gfx942
 
 test: build
 	@scripts/run-tests.sh build

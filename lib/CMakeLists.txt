@@ -1,4 +1,7 @@
 add_subdirectory(Support)
 add_subdirectory(Layout)
 add_subdirectory(Atoms)
+add_subdirectory(Dialect)
+add_subdirectory(Transforms)
 add_subdirectory(Target)
+add_subdirectory(CAPI)

@@ -1,0 +1,30 @@
+fly_library(FlyCAPI
+  SOURCES Parse.cpp Algebra.c AtomTypes.c Compile.c Driver.c LayoutTypes.c Registration.c Reporter.c
+          Source.c TypeSupport.c
+  LINKS FlyTransforms FlyTarget)
+
+# libFly.so and libFly.a hold the objects of every folder above, and link what those link.
+get_property(parts GLOBAL PROPERTY FLY_LIBRARIES)
+foreach(part IN LISTS parts)
+  list(APPEND objects $<TARGET_OBJECTS:${part}>)
+  get_target_property(links ${part} LINK_LIBRARIES)
+  list(APPEND dependencies ${links})
+endforeach()
+list(REMOVE_ITEM dependencies ${parts} FlyOptions)
+list(REMOVE_DUPLICATES dependencies)
+
+add_library(Fly SHARED ${objects})
+target_link_libraries(Fly PRIVATE FlyOptions ${dependencies})
+target_link_options(Fly PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(Fly PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+add_library(FlyStatic STATIC ${objects})
+target_link_libraries(FlyStatic PRIVATE FlyOptions ${dependencies})
+set_target_properties(FlyStatic PROPERTIES OUTPUT_NAME Fly)
+
+foreach(library Fly FlyStatic)
+  set_target_properties(${library} PROPERTIES LINKER_LANGUAGE CXX)
+  target_include_directories(${library} INTERFACE ${PROJECT_SOURCE_DIR}/include)
+  target_include_directories(${library} SYSTEM INTERFACE ${MLIR_INCLUDE_DIRS})
+endforeach()

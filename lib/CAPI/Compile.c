@@ -1,0 +1,199 @@
+// Compilations: a module's output, and the layout of its kernels' arguments.
+
+#include "CAPI/Driver.h"
+#include "Target/CodeGen.h"
+#include "Target/Report.h"
+#include "Transforms/Common/Ir.h"
+
+#include <llvm-c/Core.h>
+#include <llvm-c/DebugInfo.h>
+#include <llvm-c/Target.h>
+
+typedef struct Kernel {
+  const char *name;
+  FLY_ARRAY(FlyKernelArgument) arguments;
+} Kernel;
+
+typedef struct Compilation {
+  FlyArena arena; // holds this struct too
+  FlyText bytes;
+  FLY_ARRAY(Kernel) kernels;
+} Compilation;
+
+FlyCompileOptions flyCompileOptionsCreate(MlirStringRef target) {
+  FlyArena arena = {0};
+  FlyOptions *options = FLY_NEW(&arena, FlyOptions);
+  options->target = flyArenaString(&arena, target.data, target.length);
+  options->arena = arena;
+  return (FlyCompileOptions){options};
+}
+
+// The arena is copied out first, since it lies in the memory that it frees.
+static void releaseOwner(const FlyArena *inside) {
+  FlyArena arena = *inside;
+  flyArenaRelease(&arena);
+}
+
+void flyCompileOptionsDestroy(FlyCompileOptions options) {
+  if (options.ptr)
+    releaseOwner(&((FlyOptions *)options.ptr)->arena);
+}
+
+void flyCompileOptionsSetFormat(FlyCompileOptions options, FlyOutputFormat format) {
+  ((FlyOptions *)options.ptr)->format = format;
+}
+
+void flyCompileOptionsEnableIRPrinting(FlyCompileOptions options) {
+  ((FlyOptions *)options.ptr)->printsIr = true;
+}
+
+void flyCompileOptionsEnableTiming(FlyCompileOptions options) {
+  ((FlyOptions *)options.ptr)->times = true;
+}
+
+// From each kernel's name attribute to its gpu.func.
+static FlyMap functionsOf(FlyArena *arena, MlirOperation module) {
+  FlyMap functions = {0};
+  FlyOpList ops = flyOpsIn(arena, module);
+  FLY_FOR_EACH (op, ops)
+    if (flyOpIs(*op, "gpu.func"))
+      flyMapSet(arena, &functions, flyPointerKey(flyAttributeOf(*op, "sym_name").ptr), op->ptr);
+  return functions;
+}
+
+static void findSources(FlyArena *scratch, Kernel *kernel, MlirOperation function) {
+  FlyTypeList types = flySignatureOf(scratch, function).inputs;
+  size_t next = 0;
+  for (size_t i = 0; i < types.count; ++i) {
+    const FlyValue *v = flyShimTypeValue(types.items[i]);
+    int count = !v ? 1 : v->kind == FLY_MEMREF ? 2 - v->function->isStatic : !flyValueIsStatic(v);
+    for (; count > 0 && next < kernel->arguments.count; --count)
+      kernel->arguments.items[next++].source = (intptr_t)i;
+  }
+}
+
+static Kernel layOutKernel(FlyArena *arena, LLVMValueRef function) {
+  LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(function));
+  size_t length, end = 0;
+  const char *name = LLVMGetValueName2(function, &length);
+  Kernel kernel = {flyArenaString(arena, name, length)};
+  for (unsigned i = 0; i < LLVMCountParams(function); ++i) {
+    LLVMAttributeRef byReference =
+        LLVMGetEnumAttributeAtIndex(function, i + 1, LLVMGetEnumAttributeKindForName("byref", 5));
+    LLVMTypeRef type = byReference ? LLVMGetTypeAttributeValue(byReference)
+                                   : LLVMTypeOf(LLVMGetParam(function, i));
+    size_t alignment = LLVMABIAlignmentOfType(layout, type);
+    size_t offset = (end + alignment - 1) / alignment * alignment;
+    end = offset + LLVMABISizeOfType(layout, type);
+    FLY_PUSH(arena, kernel.arguments,
+             {offset, end - offset, alignment, LLVMGetTypeKind(type) == LLVMPointerTypeKind, i});
+  }
+  return kernel;
+}
+
+static void describeKernels(Compilation *c, MlirOperation module, LLVMModuleRef llvm) {
+  FlyArena scratch = {0};
+  FlyMap functions = functionsOf(&scratch, module);
+  for (LLVMValueRef f = LLVMGetFirstFunction(llvm); f; f = LLVMGetNextFunction(f)) {
+    if (LLVMGetFunctionCallConv(f) != LLVMAMDGPUKERNELCallConv || LLVMIsDeclaration(f))
+      continue;
+    Kernel kernel = layOutKernel(&c->arena, f);
+    MlirAttribute name =
+        mlirStringAttrGet(mlirOperationGetContext(module), flyStringRef(kernel.name));
+    MlirOperation source = {flyMapGet(&functions, flyPointerKey(name.ptr))};
+    if (source.ptr)
+      findSources(&scratch, &kernel, source);
+    FLY_PUSH(&c->arena, c->kernels, kernel);
+  }
+  flyArenaRelease(&scratch);
+}
+
+static bool emit(Compilation *c, LLVMModuleRef llvm, const FlyChip *chip, FlyOutputFormat format,
+                 FlyDiagnosticSink sink) {
+  if (format == FlyOutputFormatLLVM) {
+    LLVMStripModuleDebugInfo(llvm);
+    char *text = LLVMPrintModuleToString(llvm);
+    flyTextPut(&c->bytes, text);
+    LLVMDisposeMessage(text);
+    return true;
+  }
+  if (format == FlyOutputFormatCodeObject || format == FlyOutputFormatAssembly)
+    return (format == FlyOutputFormatAssembly ? flyTargetEmitAssembly : flyTargetEmitCodeObject)(
+        llvm, chip, sink, &c->bytes);
+  FlyText assembly = {&c->arena};
+  if (!flyTargetEmitAssembly(llvm, chip, sink, &assembly))
+    return false;
+  flyTargetWriteReport(flyTextString(&assembly), chip, format == FlyOutputFormatReportJSON,
+                       &c->bytes);
+  return true;
+}
+
+static bool compile(Compilation *c, MlirOperation module, const FlyOptions *options,
+                    FlyDiagnosticSink sink) {
+  if (options->format < FlyOutputFormatCodeObject || options->format > FlyOutputFormatReportJSON)
+    return flyOpError(module, "cannot be compiled to the unknown format %d", (int)options->format);
+  const FlyChip *chip = flyChooseChip(module, options);
+  MlirOperation lowered = chip ? flyLowerModule(module, chip, options) : (MlirOperation){0};
+  if (!lowered.ptr)
+    return false;
+  if (options->format == FlyOutputFormatMLIR) {
+    mlirOperationPrint(lowered, flyAppendToText, &c->bytes);
+    mlirOperationDestroy(lowered);
+    return true;
+  }
+  LLVMContextRef context = LLVMContextCreate();
+  LLVMModuleRef llvm = flyTranslateModule(lowered, context);
+  mlirOperationDestroy(lowered);
+  bool succeeded = llvm && flyTargetPrepare(llvm, chip, sink);
+  if (succeeded)
+    describeKernels(c, module, llvm);
+  succeeded = succeeded && flyTargetOptimize(llvm, chip, sink) &&
+              emit(c, llvm, chip, options->format, sink);
+  // The context frees its modules.
+  LLVMContextDispose(context);
+  return succeeded;
+}
+
+FlyCompilation flyCompilationCreate(MlirModule module, FlyCompileOptions options,
+                                    FlyDiagnosticCallback callback, void *userData) {
+  FlyArena arena = {0};
+  Compilation *c = FLY_NEW(&arena, Compilation);
+  *c = (Compilation){arena, {&c->arena}};
+  FlyReporter reporter;
+  flyReporterStart(&reporter, mlirModuleGetContext(module), callback, userData);
+  bool succeeded = compile(c, mlirModuleGetOperation(module), options.ptr, reporter.sink);
+  flyReporterEnd(&reporter);
+  if (!succeeded)
+    releaseOwner(&c->arena);
+  return (FlyCompilation){succeeded ? c : NULL};
+}
+
+void flyCompilationDestroy(FlyCompilation compilation) {
+  if (compilation.ptr)
+    releaseOwner(&((Compilation *)compilation.ptr)->arena);
+}
+
+MlirStringRef flyCompilationGetBytes(FlyCompilation compilation) {
+  const FlyText *bytes = &((Compilation *)compilation.ptr)->bytes;
+  return (MlirStringRef){flyTextString(bytes), bytes->length};
+}
+
+intptr_t flyCompilationGetNumKernels(FlyCompilation compilation) {
+  return (intptr_t)((Compilation *)compilation.ptr)->kernels.count;
+}
+
+FlyKernel flyCompilationGetKernel(FlyCompilation compilation, intptr_t index) {
+  return (FlyKernel){&((Compilation *)compilation.ptr)->kernels.items[index]};
+}
+
+MlirStringRef flyKernelGetName(FlyKernel kernel) {
+  return flyStringRef(((const Kernel *)kernel.ptr)->name);
+}
+
+intptr_t flyKernelGetNumArguments(FlyKernel kernel) {
+  return (intptr_t)((const Kernel *)kernel.ptr)->arguments.count;
+}
+
+FlyKernelArgument flyKernelGetArgument(FlyKernel kernel, intptr_t index) {
+  return ((const Kernel *)kernel.ptr)->arguments.items[index];
+}

@@ -1,0 +1,143 @@
+#include "CAPI/Driver.h"
+
+#include "Fly/Passes.h"
+#include "Transforms/Common/Ir.h"
+
+#include <llvm-c/Core.h>
+#include <llvm-c/Linker.h>
+#include <mlir-c/RegisterEverything.h>
+#include <mlir-c/Target/LLVMIR.h>
+
+enum { LDS_SPACE = 3 };
+
+void flyPrepareContext(MlirContext context) {
+  MlirDialectRegistry registry = mlirDialectRegistryCreate();
+  flyRegisterDialects(registry);
+  mlirContextAppendDialectRegistry(context, registry);
+  mlirDialectRegistryDestroy(registry);
+  mlirRegisterAllLLVMTranslations(context);
+}
+
+static FlyOpList gpuModulesOf(FlyArena *arena, MlirOperation module) {
+  FlyOpList found = {0};
+  MlirBlock body = mlirRegionGetFirstBlock(mlirOperationGetRegion(module, 0));
+  FLY_FOR_EACH_OP (op, body)
+    if (flyOpIs(op, "gpu.module"))
+      FLY_PUSH(arena, found, op);
+  return found;
+}
+
+MlirStringRef flyModuleGetTarget(MlirModule module) {
+  FlyArena arena = {0};
+  FlyOpList modules = gpuModulesOf(&arena, mlirModuleGetOperation(module));
+  const FlyChip *chip = NULL;
+  if (modules.count)
+    flyChipFor(modules.items[0], "", &chip);
+  flyArenaRelease(&arena);
+  return flyStringRef(chip ? chip->name : "");
+}
+
+const FlyChip *flyChooseChip(MlirOperation module, const FlyOptions *options) {
+  const char *name =
+      *options->target ? options->target : flyModuleGetTarget(mlirModuleFromOperation(module)).data;
+  const FlyChip *chip = flyChipFind(name, strlen(name));
+  FlyArena arena = {0};
+  if (!chip)
+    mlirEmitError(mlirOperationGetLocation(module), flyUnknownChipMessage(&arena, name));
+  flyArenaRelease(&arena);
+  return chip;
+}
+
+static void reportAtOp(MlirStringRef message, void *op) {
+  flyOpError(*(MlirOperation *)op, "has no pipeline: %.*s", (int)message.length, message.data);
+}
+
+static bool runPipeline(MlirOperation module, const char *pipeline, const FlyOptions *options) {
+  MlirPassManager passes = mlirPassManagerCreate(mlirOperationGetContext(module));
+  // The module is verified once before and once after.
+  mlirPassManagerEnableVerifier(passes, false);
+  if (options && options->times)
+    mlirPassManagerEnableTiming(passes);
+  if (options && options->printsIr) {
+    MlirOpPrintingFlags flags = mlirOpPrintingFlagsCreate();
+    mlirPassManagerEnableIRPrinting(passes, false, true, false, false, false, flags,
+                                    flyStringRef(""));
+    mlirOpPrintingFlagsDestroy(flags);
+  }
+  flyRegisterPasses();
+  bool succeeded = mlirLogicalResultIsSuccess(
+                       mlirOpPassManagerAddPipeline(mlirPassManagerGetAsOpPassManager(passes),
+                                                    flyStringRef(pipeline), reportAtOp, &module)) &&
+                   mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(passes, module));
+  mlirPassManagerDestroy(passes);
+  return succeeded;
+}
+
+MlirOperation flyLowerModule(MlirOperation module, const FlyChip *chip, const FlyOptions *options) {
+  FlyArena arena = {0};
+  MlirOperation copy = mlirOperationClone(module);
+  flyPrepareContext(mlirOperationGetContext(module));
+  if (!mlirOperationVerify(copy) ||
+      !runPipeline(copy, flyFormat(&arena, "fly-pipeline{target=%s}", chip->name), options) ||
+      !mlirOperationVerify(copy)) {
+    mlirOperationDestroy(copy);
+    copy.ptr = NULL;
+  }
+  flyArenaRelease(&arena);
+  return copy;
+}
+
+// Modules number their LDS alike, so it must be private to each before they are linked.
+static void makeLdsPrivate(LLVMModuleRef module) {
+  for (LLVMValueRef global = LLVMGetFirstGlobal(module); global;
+       global = LLVMGetNextGlobal(global)) {
+    LLVMTypeRef type = LLVMGlobalGetValueType(global);
+    bool dynamic = LLVMGetTypeKind(type) == LLVMArrayTypeKind && LLVMGetArrayLength2(type) == 0;
+    if (LLVMGetPointerAddressSpace(LLVMTypeOf(global)) == LDS_SPACE && !dynamic) {
+      LLVMSetInitializer(global, LLVMGetPoison(type));
+      LLVMSetLinkage(global, LLVMInternalLinkage);
+    }
+  }
+}
+
+static void keepLinkError(LLVMDiagnosticInfoRef info, void *text) {
+  char *description = LLVMGetDiagInfoDescription(info);
+  flyTextPut(text, description);
+  LLVMDisposeMessage(description);
+}
+
+// Takes `part` either way.
+static bool linkInto(FlyArena *arena, LLVMModuleRef whole, LLVMModuleRef part,
+                     MlirOperation source) {
+  LLVMContextRef context = LLVMGetModuleContext(whole);
+  LLVMDiagnosticHandler handler = LLVMContextGetDiagnosticHandler(context);
+  void *handlerData = LLVMContextGetDiagnosticContext(context);
+  FlyText reason = {arena};
+  makeLdsPrivate(whole);
+  makeLdsPrivate(part);
+  LLVMContextSetDiagnosticHandler(context, keepLinkError, &reason);
+  bool failed = LLVMLinkModules2(whole, part);
+  LLVMContextSetDiagnosticHandler(context, handler, handlerData);
+  return !failed ||
+         flyOpError(source, "cannot join the modules before it: %s", flyTextString(&reason));
+}
+
+LLVMModuleRef flyTranslateModule(MlirOperation lowered, LLVMContextRef context) {
+  FlyArena arena = {0};
+  FlyOpList modules = gpuModulesOf(&arena, lowered);
+  bool succeeded =
+      modules.count
+          ? runPipeline(lowered,
+                        "ensure-debug-info-scope-on-llvm-func{emission-kind=LineTablesOnly}", NULL)
+          : flyOpError(lowered, "holds no gpu.module, so there is nothing to compile");
+  LLVMModuleRef whole = NULL;
+  for (size_t i = 0; i < modules.count && succeeded; ++i) {
+    LLVMModuleRef part = mlirTranslateModuleToLLVMIR(modules.items[i], context);
+    succeeded = part && (!whole || linkInto(&arena, whole, part, modules.items[i]));
+    whole = whole ? whole : part;
+  }
+  if (!succeeded && whole)
+    LLVMDisposeModule(whole);
+  flyArenaRelease(&arena);
+  return succeeded ? whole : NULL;
+}

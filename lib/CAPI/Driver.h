@@ -1,0 +1,29 @@
+// The steps from a module to LLVM IR. Each reports to the module's context when it fails.
+
+#ifndef FLY_CAPI_DRIVER_H
+#define FLY_CAPI_DRIVER_H
+
+#include "Atoms/Chip.h"
+#include "CAPI/Reporter.h"
+
+#include <llvm-c/Types.h>
+
+typedef struct FlyOptions {
+  FlyArena arena;
+  const char *target; // may be empty
+  FlyOutputFormat format;
+  bool printsIr, times;
+} FlyOptions;
+
+// Registers all dialects and their translations to LLVM IR, unless that has been done.
+void flyPrepareContext(MlirContext context);
+// The chip in the options, or else in the module.
+const FlyChip *flyChooseChip(MlirOperation module, const FlyOptions *options);
+// A verified copy of the module, taken through the pipeline; the caller destroys it. Null on
+// failure.
+MlirOperation flyLowerModule(MlirOperation module, const FlyChip *chip, const FlyOptions *options);
+// All gpu.modules of a lowered module as one LLVM module with line tables, as it is before
+// flyTargetPrepare. Null on failure.
+LLVMModuleRef flyTranslateModule(MlirOperation lowered, LLVMContextRef context);
+
+#endif

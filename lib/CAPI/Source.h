@@ -1,0 +1,23 @@
+// Reading MLIR text safely.
+
+#ifndef FLY_CAPI_SOURCE_H
+#define FLY_CAPI_SOURCE_H
+
+#include <mlir-c/IR.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Drops a byte-order mark. Refuses text that MLIR's recursive parser would overflow the stack on,
+// or would stop reading early: returns the reason and sets the place. Bytecode passes as it is.
+const char *flySourceCheck(MlirStringRef *source, unsigned *line, unsigned *column);
+
+// Parse.cpp. mlirModuleCreateParse, but with a name for the source.
+MlirModule flyShimParseModule(MlirContext context, MlirStringRef source, MlirStringRef name);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,71 @@
+// Options, written `--name value`, `--name=value`, `-N value` or `-Nvalue`, before or after files.
+
+#include "fly/Commands.h"
+
+#include <stdio.h>
+
+FlyExit flyUsageError(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  fputs("fly: error: ", stderr);
+  vfprintf(stderr, format, arguments);
+  fputs("\nTry `fly --help`.\n", stderr);
+  va_end(arguments);
+  return FLY_EXIT_BAD_USAGE;
+}
+
+// Sets `*attached` to the value within the word, if there is one.
+static const FlyOption *findOption(const FlyOption *option, const char *word,
+                                   const char **attached) {
+  for (; option->name; ++option) {
+    size_t length = strlen(option->name);
+    bool isShort = option->name[1] != '-';
+    if (strncmp(word, option->name, length) != 0 ||
+        (word[length] && !isShort && word[length] != '='))
+      continue;
+    *attached = !word[length] ? NULL : word + length + !isShort;
+    return option;
+  }
+  return NULL;
+}
+
+static const char *applyOption(FlyArena *arena, const FlyOption *option, const char *value) {
+  if (option->flag && value)
+    return "takes no value";
+  if (!option->flag && (!value || !*value))
+    return "needs a value";
+  if (option->value && *option->value)
+    return "is given twice";
+  if (option->flag)
+    *option->flag = true;
+  else if (option->value)
+    *option->value = value;
+  else
+    FLY_PUSH(arena, *option->list, value);
+  return NULL;
+}
+
+bool flyParseArguments(FlyArena *arena, int argc, char **argv, const FlyOption *options,
+                       FlyWords *files, FlyWords *rest) {
+  FlyWords *words = files;
+  bool takesOptions = true;
+  for (int i = 0; i < argc; ++i) {
+    const char *word = argv[i], *value = NULL;
+    if (takesOptions && strcmp(word, "--") == 0) {
+      takesOptions = false;
+      words = rest ? rest : files;
+    } else if (!takesOptions || word[0] != '-' || !word[1]) {
+      FLY_PUSH(arena, *words, word);
+    } else {
+      const FlyOption *option = findOption(options, word, &value);
+      if (option && !option->flag && !value && i + 1 < argc)
+        value = argv[++i];
+      const char *problem = option ? applyOption(arena, option, value) : "is unknown";
+      if (problem) {
+        flyUsageError("the option '%s' %s", option ? option->name : word, problem);
+        return false;
+      }
+    }
+  }
+  return true;
+}

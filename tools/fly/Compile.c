@@ -1,0 +1,120 @@
+// `fly compile` and `fly report`.
+
+#include "Common/Files.h"
+#include "fly/Commands.h"
+
+#include <sys/stat.h>
+
+typedef struct Job {
+  FlyInput input;
+  FlyOutputFormat format;
+  const char *output;
+  bool printsIr, times;
+} Job;
+
+static bool wouldOverwriteInput(const Job *job) {
+  struct stat output, input;
+  if (strcmp(job->output, "-") == 0 || stat(job->output, &output) != 0 || !S_ISREG(output.st_mode))
+    return false;
+  FLY_FOR_EACH (file, job->input.files)
+    if (stat(*file, &input) == 0 && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+      return true;
+  return false;
+}
+
+static FlyCompilation compile(const Job *job, MlirModule module) {
+  FlyCompileOptions options = flyCompileOptionsCreate(
+      mlirStringRefCreateFromCString(job->input.target ? job->input.target : ""));
+  flyCompileOptionsSetFormat(options, job->format);
+  if (job->printsIr)
+    flyCompileOptionsEnableIRPrinting(options);
+  if (job->times)
+    flyCompileOptionsEnableTiming(options);
+  FlyCompilation compilation = flyCompilationCreate(module, options, flyPrintDiagnostic, NULL);
+  flyCompileOptionsDestroy(options);
+  return compilation;
+}
+
+static FlyExit run(FlyArena *arena, const Job *job) {
+  if (!flyCheckInput(arena, &job->input))
+    return FLY_EXIT_BAD_USAGE;
+  if (wouldOverwriteInput(job))
+    return flyUsageError("the output '%s' is also an input", job->output);
+  MlirContext context = mlirContextCreateWithThreading(false);
+  MlirModule module = flyReadInput(context, &job->input);
+  FlyExit status = FLY_EXIT_BAD_INPUT;
+  if (!mlirModuleIsNull(module)) {
+    if (!job->input.target && !flyModuleGetTarget(module).length) {
+      status = flyUsageError("the module names no known chip, so --target is needed");
+    } else {
+      FlyCompilation compilation = compile(job, module);
+      if (!flyCompilationIsNull(compilation) &&
+          flyWriteFile(job->output, flyCompilationGetBytes(compilation)))
+        status = FLY_EXIT_SUCCESS;
+      flyCompilationDestroy(compilation);
+    }
+    mlirModuleDestroy(module);
+  }
+  mlirContextDestroy(context);
+  return status;
+}
+
+static FlyExit runCompile(FlyArena *arena, int argc, char **argv) {
+  static const char *const formats[] = {[FlyOutputFormatCodeObject] = "hsaco",
+                                        [FlyOutputFormatAssembly] = "asm",
+                                        [FlyOutputFormatLLVM] = "llvm",
+                                        [FlyOutputFormatMLIR] = "mlir"};
+  Job job = {0};
+  const char *emit = NULL;
+  const FlyOption options[] = {{"--target", .value = &job.input.target},
+                               {"-D", .list = &job.input.definitions},
+                               {"--emit", .value = &emit},
+                               {"-o", .value = &job.output},
+                               {"--print-ir", &job.printsIr},
+                               {"--timing", &job.times},
+                               {0}};
+  if (!flyParseArguments(arena, argc, argv, options, &job.input.files, NULL))
+    return FLY_EXIT_BAD_USAGE;
+  while (emit && strcmp(emit, formats[job.format]) != 0)
+    if (++job.format == FLY_COUNT(formats))
+      return flyUsageError("--emit takes hsaco, asm, llvm or mlir, not '%s'", emit);
+  if (!job.output)
+    return flyUsageError("no output is given; use -o FILE, or -o - for standard output");
+  return run(arena, &job);
+}
+
+static FlyExit runReport(FlyArena *arena, int argc, char **argv) {
+  Job job = {0};
+  bool json = false;
+  const FlyOption options[] = {{"--target", .value = &job.input.target},
+                               {"-D", .list = &job.input.definitions},
+                               {"--json", &json},
+                               {"-o", .value = &job.output},
+                               {0}};
+  if (!flyParseArguments(arena, argc, argv, options, &job.input.files, NULL))
+    return FLY_EXIT_BAD_USAGE;
+  job.format = json ? FlyOutputFormatReportJSON : FlyOutputFormatReport;
+  job.output = job.output ? job.output : "-";
+  return run(arena, &job);
+}
+
+#define TARGET_HELP                                                                                \
+  "  --target CHIP  gfx942, gfx950, gfx1100, gfx1201 or gfx1250; by default the module's own\n"
+
+const FlyCommand flyCompileCommand = {
+    "compile", "Compile kernels to an AMD code object",
+    "Usage: fly compile FILE... --target CHIP [--emit FORMAT] -o OUT\n\n"
+    "Compiles the kernels in the files, which are MLIR text or bytecode.\n\n" TARGET_HELP
+    "  --emit FORMAT  hsaco (the default), asm, llvm (optimised) or mlir (after the pipeline)\n"
+    "  -o OUT         a file, a pipe, a device, or - for standard output\n"
+    "  --print-ir     print the IR after each MLIR pass, to standard error\n"
+    "  --timing       print the time of each MLIR pass, to standard error\n",
+    runCompile};
+
+const FlyCommand flyReportCommand = {
+    "report", "Show each kernel's registers, LDS, occupancy and loops",
+    "Usage: fly report FILE... --target CHIP [--json] [-o OUT]\n\n"
+    "Compiles the kernels in the files, and reports on their machine code.\n\n" TARGET_HELP
+    "  --json         write JSON instead of a table\n"
+    "  -o OUT         write there instead of to standard output\n",
+    runReport};
