@@ -3,6 +3,7 @@
 
 #include "Sim/Machine.h"
 
+#include <fenv.h>
 #include <sched.h>
 #include <stdlib.h>
 
@@ -153,6 +154,10 @@ static size_t countWorkers(const FlySimRun *run) {
 static void runWorkers(FlySimWorker *workers, size_t count) {
   pthread_t threads[MOST_THREADS];
   size_t started = 1;
+  // The host program may flush subnormals or round otherwise. New threads inherit the default too.
+  fenv_t hostEnvironment;
+  fegetenv(&hostEnvironment);
+  fesetenv(FE_DFL_ENV);
   // If a thread cannot start, the others take its share.
   while (started < count &&
          pthread_create(&threads[started], NULL, workInThread, &workers[started]) == 0)
@@ -160,6 +165,7 @@ static void runWorkers(FlySimWorker *workers, size_t count) {
   work(&workers[0], workers[0].run->launch.progress);
   for (size_t i = 1; i < started; ++i)
     pthread_join(threads[i], NULL);
+  fesetenv(&hostEnvironment);
 }
 
 //===-- Results ---------------------------------------------------------------------------------===

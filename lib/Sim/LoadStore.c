@@ -20,10 +20,12 @@ static unsigned alignmentAt(unsigned alignment, uint64_t offset) {
 
 //===-- Loads and stores ------------------------------------------------------------------------===
 
-// The operands are a predicate, the pointer and, for a store, the data. `mode` is an offset.
+// The operands are a predicate, the pointer and, for a store, the data. `mode` is an offset,
+// and `bits` says whether the predicate can be false.
 static bool beginPiece(FlySimWave *wave, FlySimAccess *access, const FlySimOp *op) {
   flySimBeginAccess(wave, access, op, *(const FlySimAccessForm *)op->data, 1, op->mode);
-  access->lanes = flySimLanesWhere(wave, flySimIn(wave, op, 0));
+  if (op->bits)
+    access->lanes = flySimLanesWhere(wave, flySimIn(wave, op, 0));
   return access->lanes;
 }
 
@@ -65,6 +67,7 @@ static FlySimRows move(FlySimDecoder *d, Place place, FlySimShape shape, const F
               : flySimEmitEffect(d, runLoad, head, count);
     op->data = FLY_SIM_KEEP(d, form);
     op->mode = place.offset + done;
+    op->bits = place.predicate != flySimWord(d, 1);
     flySimAppend(d, &loaded, flySimResults(op));
   }
   return value ? (FlySimRows){0} : flySimUnpack(d, flySimListRows(loaded), shape);

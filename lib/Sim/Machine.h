@@ -129,6 +129,8 @@ struct FlySimWorker {
 #define FLY_SIM_VECTORIZED
 #endif
 
+#define FLY_SIM_INLINE static inline __attribute__((always_inline))
+
 // Over every lane, idle ones too. The trips must be independent.
 #define FLY_SIM_ALL_LANES(wave)                                                                    \
   const size_t laneCount_ = (wave)->size > 32 ? 64 : 32;                                           \

@@ -8,10 +8,8 @@ enum { PATCH_ROWS = 4, PATCH_COLUMNS = 16, VECTOR = 8 };
 typedef float Vector __attribute__((vector_size(4 * VECTOR), aligned(4), may_alias));
 typedef float Patch[PATCH_ROWS][PATCH_COLUMNS];
 
-#define INLINE static inline __attribute__((always_inline))
-
-INLINE void widenSlot(const FlySimWave *wave, const FlySimOp *op, const FlySimFactor *factor,
-                      unsigned slot, float *to) {
+FLY_SIM_INLINE void widenSlot(const FlySimWave *wave, const FlySimOp *op,
+                              const FlySimFactor *factor, unsigned slot, float *to) {
   const unsigned first = slot * factor->bits, shift = first % 32;
   const uint32_t *word = flySimIn(wave, op, factor->firstWord + first / 32);
   if (factor->encoding == FLY_SIM_AS_F16) {
@@ -34,8 +32,8 @@ INLINE void widenSlot(const FlySimWave *wave, const FlySimOp *op, const FlySimFa
   }
 }
 
-INLINE void multiplyPatch(const FlySimMatrix *matrix, const float *a, const float *b,
-                          unsigned firstK, Patch patch) {
+FLY_SIM_INLINE void multiplyPatch(const FlySimMatrix *matrix, const float *a, const float *b,
+                                  unsigned firstK, Patch patch) {
   Vector sums[PATCH_ROWS][PATCH_COLUMNS / VECTOR] = {0};
   for (unsigned k = firstK; k < firstK + matrix->blockDepth; ++k) {
     const float *column = a + matrix->a.depthStart[k];
@@ -49,8 +47,8 @@ INLINE void multiplyPatch(const FlySimMatrix *matrix, const float *a, const floa
   memcpy(patch, sums, sizeof sums);
 }
 
-INLINE float scaleOf(const FlySimWave *wave, const FlySimOp *op, const FlySimFactor *factor,
-                     unsigned row, unsigned block) {
+FLY_SIM_INLINE float scaleOf(const FlySimWave *wave, const FlySimOp *op, const FlySimFactor *factor,
+                             unsigned row, unsigned block) {
   unsigned byte = factor->firstByte + block * factor->byteStep;
   unsigned lane = factor->firstLane + row + block * factor->laneStep;
   return factor
@@ -58,8 +56,9 @@ INLINE float scaleOf(const FlySimWave *wave, const FlySimOp *op, const FlySimFac
 }
 
 // Two scales can be far outside f32 together, or apart, so they are applied in f64.
-INLINE void multiplyScaledPatch(const FlySimWave *wave, const FlySimOp *op, const float *a,
-                                const float *b, unsigned row, unsigned column, Patch patch) {
+FLY_SIM_INLINE void multiplyScaledPatch(const FlySimWave *wave, const FlySimOp *op, const float *a,
+                                        const float *b, unsigned row, unsigned column,
+                                        Patch patch) {
   const FlySimMatrix *matrix = op->data;
   double totals[PATCH_ROWS][PATCH_COLUMNS] = {0}, columnScales[PATCH_COLUMNS];
   for (unsigned block = 0; block < matrix->k / matrix->blockDepth; ++block) {
@@ -77,8 +76,8 @@ INLINE void multiplyScaledPatch(const FlySimWave *wave, const FlySimOp *op, cons
       patch[i][j] = (float)totals[i][j];
 }
 
-INLINE void accumulate(const FlySimMatrix *matrix, uint32_t *restrict d, const uint32_t *restrict c,
-                       const float *restrict sums) {
+FLY_SIM_INLINE void accumulate(const FlySimMatrix *matrix, uint32_t *restrict d,
+                               const uint32_t *restrict c, const float *restrict sums) {
   if (!matrix->isInteger) {
     const float sign = matrix->negates ? -1 : 1;
     for (unsigned j = 0; j < PATCH_COLUMNS; ++j)

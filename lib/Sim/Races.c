@@ -42,8 +42,8 @@ typedef struct Visit {
   FlySimWave *wave;
   bool writes, needsValue;
   uint64_t record;
-  uint64_t lastOrderedWrite; // without its lane; neighbouring cells mostly hold the same
-  uint32_t offset, bytes;    // of the cell in hand
+
+  uint32_t offset, bytes; // of the cell in hand
   const unsigned char *newBytes;
 } Visit;
 
@@ -65,11 +65,15 @@ static const FlySimCompletion *findCompletion(const FlySimGroup *group, uint64_t
   return &queue->completions.items[low];
 }
 
-static inline bool isOrdered(const FlySimWave *wave, uint64_t record) {
-  if (kindOf(record) < TRANSFER)
-    return !record || waveOf(record) == wave->index || timeOf(record) < wave->passed;
+static bool isTransferOrdered(const FlySimWave *wave, uint64_t record) {
   const FlySimCompletion *completion = findCompletion(wave->group, record);
   return completion && (waveOf(record) == wave->index || completion->epoch < wave->passed);
+}
+
+FLY_SIM_INLINE bool isOrdered(const FlySimWave *wave, uint64_t record) {
+  if (kindOf(record) >= TRANSFER)
+    return isTransferOrdered(wave, record);
+  return timeOf(record) < wave->passed || !record || waveOf(record) == wave->index;
 }
 
 //===-- Reports ---------------------------------------------------------------------------------===
@@ -124,7 +128,7 @@ static bool isAtomic(uint64_t record) {
   return kindOf(record) == ATOMIC_LOAD || kindOf(record) == ATOMIC_WRITE;
 }
 
-static inline void addRead(FlySimCell *cell, uint64_t record) {
+FLY_SIM_INLINE void addRead(FlySimCell *cell, uint64_t record) {
   uint64_t *reads = cell->reads;
   if (waveOf(reads[0]) == waveOf(record)) {
     reads[0] = record;
@@ -148,26 +152,20 @@ static bool checkAtomics(const Visit *v, const FlySimCell *cell) {
   return true;
 }
 
-static bool checkLastWrite(Visit *v, FlySimCell *cell) {
+static bool checkLastWrite(const Visit *v, FlySimCell *cell) {
   if (!cell->write) {
     if (v->needsValue)
       noteUnwrittenRead(v);
     else
       cell->write = v->record;
-  } else if (isOrdered(v->wave, cell->write)) {
-    v->lastOrderedWrite = cell->write & ~(uint64_t)LANE_MASK;
-  } else if (!isAtomic(cell->write) || !isAtomic(v->record)) {
+  } else if (!isOrdered(v->wave, cell->write) && !(isAtomic(cell->write) && isAtomic(v->record))) {
     return reportConflict(v, cell->write, true);
   }
   return true;
 }
 
-static inline bool readCell(Visit *v, FlySimCell *cell) {
-  if ((cell->write & ~(uint64_t)LANE_MASK) != v->lastOrderedWrite && !checkLastWrite(v, cell))
-    return false;
-  if ((kindOf(v->record) == ATOMIC_WRITE || kindOf(cell->reads[0]) == ATOMIC_WRITE ||
-       kindOf(cell->reads[1]) == ATOMIC_WRITE) &&
-      !checkAtomics(v, cell))
+static bool readCell(const Visit *v, FlySimCell *cell) {
+  if (!checkLastWrite(v, cell) || !checkAtomics(v, cell))
     return false;
   if (kindOf(v->record) >= TRANSFER)
     cell->transferRead = v->record;
@@ -176,7 +174,7 @@ static inline bool readCell(Visit *v, FlySimCell *cell) {
   return true;
 }
 
-static inline bool writeCell(Visit *v, FlySimCell *cell) {
+static bool writeCell(const Visit *v, FlySimCell *cell) {
   if (!isOrdered(v->wave, cell->write)) {
     bool sameKind = kindOf(cell->write) == kindOf(v->record);
     // Waves that write the same bytes leave them so in either order.
@@ -196,44 +194,81 @@ static inline bool writeCell(Visit *v, FlySimCell *cell) {
   return true;
 }
 
-static bool visitBytes(Visit *v, uint32_t offset, uint32_t count, const unsigned char *newBytes) {
+static bool visitCell(Visit *v, FlySimCell *cell, uint32_t offset, uint32_t bytes,
+                      const unsigned char *newBytes) {
+  v->offset = offset;
+  v->bytes = bytes;
+  v->newBytes = newBytes;
+  return v->writes ? writeCell(v, cell) : readCell(v, cell);
+}
+
+// The bytes lie in one dword.
+static bool visitDword(Visit *v, uint32_t offset, uint32_t bytes, const unsigned char *newBytes) {
   FlySimGroup *group = v->wave->group;
   FlySimCell *dword = &group->dwordCells[offset / 4];
   if (dword->write != SPLIT) {
+    if (bytes == 4)
+      return visitCell(v, dword, offset, 4, newBytes);
     for (uint32_t i = 0; i < 4; ++i)
       group->byteCells[offset / 4 * 4 + i] = *dword;
     dword->write = SPLIT;
   }
-  v->bytes = 1;
-  for (uint32_t i = 0; i < count; ++i) {
-    v->offset = offset + i;
-    v->newBytes = newBytes + i;
-    FlySimCell *cell = &group->byteCells[v->offset];
-    if (!(v->writes ? writeCell(v, cell) : readCell(v, cell)))
+  for (uint32_t i = 0; i < bytes; ++i)
+    if (!visitCell(v, &group->byteCells[offset + i], offset + i, 1, newBytes + i))
+      return false;
+  return true;
+}
+
+static bool visitRange(Visit *v, uint32_t offset, uint32_t bytes, const unsigned char *newBytes) {
+  for (uint32_t done = 0, count; done < bytes; done += count) {
+    uint32_t room = 4 - (offset + done) % 4;
+    count = bytes - done < room ? bytes - done : room;
+    if (!visitDword(v, offset + done, count, newBytes + done))
       return false;
   }
   return true;
 }
 
-static inline bool visitRange(Visit *v, uint32_t offset, uint32_t bytes, const void *data) {
-  FlySimCell *cells = v->wave->group->dwordCells;
-  for (uint32_t done = 0, count; done < bytes; done += count) {
-    uint32_t at = offset + done;
-    const unsigned char *newBytes = (const unsigned char *)data + done;
-    count = bytes - done < 4 - at % 4 ? bytes - done : 4 - at % 4;
-    FlySimCell *cell = &cells[at / 4];
-    if (count < 4 || cell->write == SPLIT) {
-      if (!visitBytes(v, at, count, newBytes))
-        return false;
-      continue;
-    }
-    v->offset = at;
-    v->bytes = 4;
-    v->newBytes = newBytes;
-    if (!(v->writes ? writeCell(v, cell) : readCell(v, cell)))
+//===-- The usual case --------------------------------------------------------------------------===
+
+// Most of a GEMM's time would go into the code above. This takes the same decisions for whole
+// dwords whose history is plainly in order, and returns false to leave the rest to it.
+FLY_SIM_INLINE bool recordIfOrdered(const FlySimWave *wave, FlySimCell *cell, uint64_t record,
+                                    bool writes, uint64_t *knownOrdered) {
+  uint64_t write = cell->write & ~(uint64_t)LANE_MASK;
+  if (write != *knownOrdered) {
+    if (write == SPLIT || (!write && !writes) || !isOrdered(wave, write))
       return false;
+    *knownOrdered = write;
+  }
+  if (!writes) {
+    if (kindOf(cell->reads[0]) == ATOMIC_WRITE || kindOf(cell->reads[1]) == ATOMIC_WRITE)
+      return false;
+    addRead(cell, record);
+  } else if (isOrdered(wave, cell->reads[0]) && isOrdered(wave, cell->reads[1]) &&
+             isOrdered(wave, cell->transferRead)) {
+    *cell = (FlySimCell){record};
+  } else {
+    return false;
   }
   return true;
+}
+
+// Returns the lanes that are left.
+FLY_SIM_INLINE uint64_t recordOrderedLanes(const FlySimWave *wave, const FlySimAccess *access,
+                                           uint64_t lanes, uint64_t record, bool writes) {
+  const FlySimGroup *group = wave->group;
+  const size_t dwords = access->form.bytes / 4;
+  uint64_t knownOrdered = UINT64_MAX, left = 0;
+  FLY_SIM_EACH_LANE (lanes) {
+    size_t offset = access->host[lane] - group->lds, done = 0;
+    FlySimCell *cells = &group->dwordCells[offset / 4];
+    while (offset % 4 == 0 && done < dwords &&
+           recordIfOrdered(wave, &cells[done], record | lane << LANE_SHIFT, writes, &knownOrdered))
+      ++done;
+    left |= (uint64_t)(done < dwords) << lane;
+  }
+  return left;
 }
 
 bool flySimCheckRaces(FlySimWave *wave, const FlySimAccess *access, uint64_t lanes,
@@ -255,10 +290,15 @@ bool flySimCheckRaces(FlySimWave *wave, const FlySimAccess *access, uint64_t lan
   uint64_t record = kind | wave->index << WAVE_SHIFT | (uint64_t)access->op->site << SITE_SHIFT |
                     time << TIME_SHIFT;
   Visit v = {wave, .writes = accessKind == FLY_SIM_WRITE && kind != ATOMIC_WRITE,
-             .needsValue = accessKind != FLY_SIM_WRITE, .lastOrderedWrite = UINT64_MAX};
+             .needsValue = accessKind != FLY_SIM_WRITE};
+  if (form->bytes % 4 == 0 && v.writes)
+    lanes = recordOrderedLanes(wave, access, lanes, record, true);
+  else if (form->bytes % 4 == 0 && kind == PLAIN)
+    lanes = recordOrderedLanes(wave, access, lanes, record, false);
   FLY_SIM_EACH_LANE (lanes) {
     v.record = record | lane << LANE_SHIFT;
-    if (!visitRange(&v, access->host[lane] - wave->group->lds, form->bytes, access->data[lane]))
+    if (!visitRange(&v, access->host[lane] - wave->group->lds, form->bytes,
+                    (const unsigned char *)access->data[lane]))
       return false;
   }
   return true;

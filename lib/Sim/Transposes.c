@@ -29,18 +29,28 @@ typedef struct Transpose {
   uint8_t source[FLY_SIM_MAX_LANES][MOST_SLOTS];
 } Transpose;
 
-static void runTranspose(FlySimWave *wave, const FlySimOp *op) {
+static void gatherHalves(FlySimWave *wave, const FlySimOp *op, const FlySimAccess *access) {
   const Transpose *t = op->data;
-  FlySimAccess access;
-  flySimBeginAccess(wave, &access, op, t->form, 0, 0);
-  if (!flySimRequireAllLanes(wave, op, "a transposing read") || !flySimRead(wave, &access))
-    return;
+  for (size_t word = 0; word < op->outCount; ++word) {
+    uint32_t *result = flySimOut(wave, op, word);
+    for (size_t lane = 0, size = wave->size, last = t->slots - 1; lane < size; ++lane) {
+      const uint8_t *source = &t->source[lane][2 * word];
+      size_t from = (lane & last) / 2, shift = lane % 2 * 16;
+      result[lane] = (access->data[source[0]][from] >> shift & 0xFFFF) |
+                     access->data[source[1]][from] >> shift << 16;
+    }
+  }
+}
+
+static void gatherAnyWidth(FlySimWave *wave, const FlySimOp *op, const FlySimAccess *access) {
+  const Transpose *t = op->data;
+
   const uint64_t mask = flySimLowBits(t->bits);
   for (size_t lane = 0; lane < wave->size; ++lane) {
     unsigned from = lane % t->slots * t->bits, word = 0, filled = 0;
     uint64_t pending = 0;
     for (unsigned slot = 0; slot < t->slots; ++slot) {
-      const uint32_t *read = access.data[t->source[lane][slot]] + from / 32;
+      const uint32_t *read = access->data[t->source[lane][slot]] + from / 32;
       uint64_t pair = read[0] | (from % 32 + t->bits > 32 ? (uint64_t)read[1] << 32 : 0);
       pending |= (pair >> from % 32 & mask) << filled;
       filled += t->bits;
@@ -51,6 +61,14 @@ static void runTranspose(FlySimWave *wave, const FlySimOp *op) {
       }
     }
   }
+}
+
+static void runTranspose(FlySimWave *wave, const FlySimOp *op) {
+  const Transpose *t = op->data;
+  FlySimAccess access;
+  flySimBeginAccess(wave, &access, op, t->form, 0, 0);
+  if (flySimRequireAllLanes(wave, op, "a transposing read") && flySimRead(wave, &access))
+    (t->bits == 16 ? gatherHalves : gatherAnyWidth)(wave, op, &access);
 }
 
 #define FORM(routing, bits, slots) ((routing) << 16 | (bits) << 8 | (slots))

@@ -45,7 +45,7 @@ static bool initGroup(FlySimGroup *group, FlySimWorker *worker, unsigned rank) {
       .rank = rank,
       .waves = FLY_NEW_ARRAY(&worker->arena, FlySimWave, run->wavesPerGroup),
       .lds = malloc(4 * ldsDwords(run)),
-      .dwordCells = malloc(ldsDwords(run) * sizeof(FlySimCell)),
+      .dwordCells = aligned_alloc(sizeof(FlySimCell), ldsDwords(run) * sizeof(FlySimCell)),
       .byteCells = malloc(4 * ldsDwords(run) * sizeof(FlySimCell)),
   };
   bool ready = group->lds && group->dwordCells && group->byteCells;
