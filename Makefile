@@ -1,6 +1,6 @@
 # A thin front to CMake. Every target first installs what it lacks.
 
-.PHONY: build demo test test-sanitize lint format clean
+.PHONY: build demo test test-sanitize test-peers lint format clean
 
 DEMO = test/Inputs/typed-ir/gemm_f16_mfma16.mlir
 
@@ -17,6 +17,10 @@ test: build
 test-sanitize:
 	@scripts/build.sh sanitize
 	@scripts/run-tests.sh build/sanitize
+
+test-peers: build
+	@scripts/python-env.sh peers test/Peers/requirements.txt
+	@/usr/lib/llvm-22/bin/lit -sv build/test/Peers
 
 lint: build
 	@scripts/lint.sh

@@ -84,10 +84,10 @@ static void shiftRight(Wide *result, const Wide *x, int64_t distance) {
 // Long division of unsigned numbers. The quotient and the remainder start as 0.
 static void divide(Wide *quotient, Wide *remainder, const Wide *a, const Wide *b) {
   for (unsigned bit = a->bits; bit-- > 0;) {
-    bool overflows = isNegative(remainder);
+
     add(remainder, remainder, false);
     remainder->limbs[0] |= bitAt(a, bit);
-    if (overflows || !isLess(remainder, b)) {
+    if (!isLess(remainder, b)) {
       add(remainder, b, true);
       quotient->limbs[bit / 32] |= 1u << bit % 32;
     }

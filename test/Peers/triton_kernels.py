@@ -75,7 +75,9 @@ def scaled_matmul(c, a, b, a_scales, b_scales, A: tl.constexpr, B: tl.constexpr)
     right = tl.load(b + tl.trans(row) * B_BYTES + tl.arange(0, B_BYTES)[:, None])
     left_scales = tl.load(a_scales + row * 8 + block)
     right_scales = tl.load(b_scales + row * 8 + block)
-    tl.store(c + row * 64 + tl.trans(row), tl.dot_scaled(left, left_scales, A, right, right_scales, B))
+    tl.store(
+        c + row * 64 + tl.trans(row), tl.dot_scaled(left, left_scales, A, right, right_scales, B)
+    )
 
 
 @gluon.jit
@@ -160,7 +162,9 @@ def test_scaled_matmul(chip, formats, **options):
         for factor, name in zip(values, formats, strict=True)
     ]
     c, constants = np.zeros((64, 64), np.float32), dict(zip("AB", formats, strict=True))
-    ir, arguments, sizes = build(scaled_matmul, chip, [c, *codes, *scales], constants, False, **options)
+    ir, arguments, sizes = build(
+        scaled_matmul, chip, [c, *codes, *scales], constants, False, **options
+    )
     run(ir, *arguments, **sizes)
     a, b = values * 2.0 ** (scales.repeat(32, 2) - 127.0)
     same(c + 0, a @ b.T + 0, f"{formats} on {chip}")

@@ -10,7 +10,7 @@
 static const char source[] =
     "@tile = addrspace(3) global [6 x i16] undef\n"
     "define amdgpu_kernel void @mixed(i8 %a, ptr addrspace(1) %b, <{i32, i64}> %c, half %d,\n"
-    "    ptr addrspace(4) byref([3 x i32]) align 16 %e, double %f, <3 x float> %g) {\n"
+    "    ptr addrspace(4) byref([3 x i32]) align 64 %e, double %f, <3 x float> %g) {\n"
     "  store i8 %a, ptr addrspace(3) @tile\n"
     "  ret void\n"
     "}\n"
@@ -60,15 +60,15 @@ static void testSignature(const FlySimModule *module) {
       {FLY_SIM_POINTER, 64, 8, 8, "ptr addrspace(1)"},
       {FLY_SIM_BYTES, 0, 16, 12, "<{ i32, i64 }>"},
       {FLY_SIM_HALF, 16, 28, 2, "half"},
-      {FLY_SIM_BYTES, 0, 32, 12, "[3 x i32]"},
-      {FLY_SIM_DOUBLE, 64, 48, 8, "double"},
-      {FLY_SIM_BYTES, 0, 64, 16, "<3 x float>"},
+      {FLY_SIM_BYTES, 0, 64, 12, "[3 x i32]"},
+      {FLY_SIM_DOUBLE, 64, 80, 8, "double"},
+      {FLY_SIM_BYTES, 0, 96, 16, "<3 x float>"},
   };
   CHECK(flySimModuleKernelCount(module) == 2 && !flySimModuleFindKernel(module, "absent"),
         "kernels");
   const FlySimSignature *s = flySimKernelGetSignature(flySimModuleGetKernel(module, 0));
   CHECK(strcmp(s->name, "mixed") == 0 && s->argumentCount == FLY_COUNT(expected), "%s", s->name);
-  CHECK(s->argumentBytes == 80 && s->staticLdsBytes == 12 && s->waveSize == 64, "%u bytes",
+  CHECK(s->argumentBytes == 112 && s->staticLdsBytes == 12 && s->waveSize == 64, "%u bytes",
         s->argumentBytes);
   for (size_t i = 0; i < FLY_COUNT(expected); ++i) {
     FlySimArgument a = s->arguments[i], b = expected[i];
