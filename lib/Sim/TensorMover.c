@@ -99,8 +99,9 @@ static bool flush(Mover *m) {
                          flySimWrite(m->wave, aim(m, &m->globalForm, m->global, m->inside))
                    : flySimRead(m->wave, aim(m, &m->globalForm, m->global, m->inside)) &&
                          flySimWrite(m->wave, aim(m, &m->ldsForm, m->lds, flySimLowBits(m->count)));
+  moved = moved && flySimSpendSteps(m->wave, m->access.op->site, m->count);
   m->count = m->inside = 0;
-  return moved && flySimSpendSteps(m->wave, m->access.op->site, 1);
+  return moved;
 }
 
 static uint64_t smaller(uint64_t a, uint64_t b) { return a < b ? a : b; }
