@@ -10,11 +10,9 @@
 extern "C" {
 #endif
 
-// Passes what lld writes to `append`: with `messages` its errors, and with `output` the rest, if
-// it succeeds. Not thread-safe.
+// Runs lld in this process, and appends what it prints to `messages`.
 bool flyRunLld(const char *const *arguments, size_t count,
-               void (*append)(void *to, const char *data, size_t length), void *output,
-               void *messages);
+               void (*append)(void *to, const char *data, size_t length), void *messages);
 
 #ifdef __cplusplus
 }
