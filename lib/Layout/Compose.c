@@ -86,9 +86,7 @@ static FlyInt stepsTaken(Composition *c, size_t i, FlyInt room, FlyInt count) {
   FlyInt taken = flyIntArith(alg, FLY_MIN, room, count);
   if (!flyIntIsStatic(taken) && alg->emitter) {
     FlyInt all = flyIntMul(alg, mergeAtRunTime(c, i), count);
-    FlyInt most = flyIntArith(alg, FLY_MAX, taken, all);
-    if (most.width == taken.width)
-      taken.handle = most.handle;
+    taken.handle = flyIntArith(alg, FLY_MAX, taken, all).handle;
   }
   return taken;
 }

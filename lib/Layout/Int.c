@@ -122,7 +122,10 @@ FlyInt flyIntArith(FlyAlgebra *alg, FlyArith op, FlyInt a, FlyInt b) {
   } else if (op == FLY_ADD || op == FLY_SUB || op == FLY_MOD || op == FLY_MIN || op == FLY_MAX) {
     divisor = flyGcd(a.value, b.value);
   }
-  return emit(alg, op, width, divisor, a, b);
+  FlyInt emitted = emit(alg, op, width, divisor, a, b);
+  if ((op == FLY_LESS || op == FLY_EQUAL) && emitted.width)
+    emitted.width = 32;
+  return emitted;
 }
 
 FlyInt flyIntWiden(FlyAlgebra *alg, FlyInt x) {

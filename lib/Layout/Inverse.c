@@ -58,8 +58,9 @@ static bool checkDisjoint(FlyAlgebra *alg, const FlyLayout *layout, Modes modes)
       return flyRefuse(alg, "%s has a negative stride", flyTupleText(alg->arena, layout));
     if (mode == modes.items)
       continue;
-    // A run-time extent is at least its divisor.
-    if (mode->stride.value / mode[-1].stride.value < mode[-1].extent.value)
+    // A run-time extent is at least its divisor, and is taken to be more than 1.
+    int64_t room = mode->stride.value / mode[-1].stride.value;
+    if (room < 2 || room < mode[-1].extent.value)
       return flyRefuse(alg, "the modes of %s overlap or interleave at offset %" PRId64,
                        flyTupleText(alg->arena, layout), mode->stride.value);
   }

@@ -1,0 +1,1 @@
+fly_test_program(list-atoms SOURCES Inputs/list-atoms.c LINKS FlyAtoms)
