@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scripts/install-packages.sh clang-format-22 clang-tidy-22 git
+scripts/install-packages.sh clang-format-22 clang-tidy-22 git libamdhip64-dev
 scripts/python-env.sh lint scripts/lint-requirements.txt
 tools=build/env/lint/bin
 

@@ -110,9 +110,9 @@ static void dropLineTables(FlyTargetJob *job) {
   LLVMStripModuleDebugInfo(job->module);
 }
 
-void flyTargetGenerate(FlyTargetJob *job, LLVMCodeGenFileType type, FlyText *out) {
+void flyTargetGenerateWith(FlyTargetJob *job, LLVMTargetMachineRef machine,
+                           LLVMCodeGenFileType type, FlyText *out) {
   dropLineTables(job);
-  LLVMTargetMachineRef machine = flyTargetCreateMachine(job->chip);
   // The report finds loops by the comments.
   LLVMSetTargetMachineAsmVerbosity(machine, type == LLVMAssemblyFile);
   char *message = NULL;
@@ -123,5 +123,10 @@ void flyTargetGenerate(FlyTargetJob *job, LLVMCodeGenFileType type, FlyText *out
     flyTextAppend(out, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
   LLVMDisposeMessage(message);
   LLVMDisposeMemoryBuffer(buffer);
+}
+
+void flyTargetGenerate(FlyTargetJob *job, LLVMCodeGenFileType type, FlyText *out) {
+  LLVMTargetMachineRef machine = flyTargetCreateMachine(job->chip);
+  flyTargetGenerateWith(job, machine, type, out);
   LLVMDisposeTargetMachine(machine);
 }

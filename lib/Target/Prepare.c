@@ -56,7 +56,7 @@ static LLVMValueRef findQuoted(FlyTargetJob *job, const char *complaint) {
   return NULL;
 }
 
-static void verify(FlyTargetJob *job) {
+void flyTargetVerify(FlyTargetJob *job) {
   char *complaint = NULL;
   if (LLVMVerifyModule(job->module, LLVMReturnStatusAction, &complaint)) {
     int ruleLength = (int)strcspn(complaint, "\n");
@@ -191,7 +191,7 @@ static void checkKernels(FlyTargetJob *job) {
 bool flyTargetPrepare(LLVMModuleRef module, const FlyChip *chip, FlyDiagnosticSink sink) {
   static void (*const steps[])(FlyTargetJob *) = {
       setTarget,
-      verify,
+      flyTargetVerify,
       flyTargetLinkDeviceLibrary,
       configureFunctions,
       checkCallees,

@@ -14,7 +14,7 @@
 // One call of a function of CodeGen.h.
 typedef struct FlyTargetJob {
   LLVMModuleRef module;
-  const FlyChip *chip;
+  const FlyChip *chip; // null for host code
   FlyDiagnosticSink sink;
   FlyArena arena;
   unsigned errors;
@@ -43,6 +43,11 @@ LLVMTargetMachineRef flyTargetCreateMachine(const FlyChip *chip);
 void flyTargetRunPasses(FlyTargetJob *job, const char *pipeline);
 // Appends assembly or a relocatable object, and drops the line tables to do so.
 void flyTargetGenerate(FlyTargetJob *job, LLVMCodeGenFileType type, FlyText *out);
+void flyTargetGenerateWith(FlyTargetJob *job, LLVMTargetMachineRef machine,
+                           LLVMCodeGenFileType type, FlyText *out);
+
+// Prepare.c
+void flyTargetVerify(FlyTargetJob *job);
 
 // Intrinsics.c
 void flyTargetCheckIntrinsics(FlyTargetJob *job);

@@ -1,0 +1,6 @@
+set(core Device.c Hip.c HostCalls.c)
+fly_library(FlyDevices SOURCES ${core} Image.c Jit.c LINKS FlyTarget ${CMAKE_DL_LIBS})
+
+# libFlyRuntime.a: all that a program needs to run the objects of `fly compile` on a GPU.
+add_library(FlyRuntime STATIC ${core} ../Support/Arena.c ../Support/Text.c)
+target_link_libraries(FlyRuntime PRIVATE FlyOptions ${CMAKE_DL_LIBS})

@@ -1,0 +1,1 @@
+fly_test_program(test-hip SOURCES hip.c LINKS FlyRuntime)
