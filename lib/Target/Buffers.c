@@ -54,15 +54,11 @@ static LLVMValueRef buildPiece(const Access *access, LLVMTypeRef type, unsigned 
   return piece;
 }
 
-static LLVMTypeRef elementType(LLVMTypeRef type) {
-  return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
-}
-
 // The type with integers in place of pointers.
 static LLVMTypeRef withoutPointers(const Access *access) {
-  if (LLVMGetTypeKind(elementType(access->type)) != LLVMPointerTypeKind)
+  if (LLVMGetTypeKind(flyIrElementType(access->type)) != LLVMPointerTypeKind)
     return access->type;
-  if (elementType(access->type) == access->type)
+  if (flyIrElementType(access->type) == access->type)
     return integerType(access, access->bits);
   unsigned count = LLVMGetVectorSize(access->type);
   return LLVMVectorType(integerType(access, access->bits / count), count);
@@ -132,7 +128,7 @@ static LLVMValueRef splitIntoPieces(const Access *access) {
 }
 
 static bool isPlainData(LLVMTypeRef type) {
-  switch (LLVMGetTypeKind(elementType(type))) {
+  switch (LLVMGetTypeKind(flyIrElementType(type))) {
   case LLVMIntegerTypeKind:
   case LLVMHalfTypeKind:
   case LLVMBFloatTypeKind:

@@ -46,6 +46,10 @@ bool flyIrIsKernel(LLVMValueRef function) {
   return LLVMGetFunctionCallConv(function) == LLVMAMDGPUKERNELCallConv;
 }
 
+LLVMTypeRef flyIrElementType(LLVMTypeRef type) {
+  return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
+}
+
 const char *flyIrTypeText(FlyArena *arena, LLVMTypeRef type) {
   char *printed = LLVMPrintTypeToString(type);
   const char *text = flyArenaString(arena, printed, strlen(printed));

@@ -24,6 +24,8 @@ LLVMValueRef flyIrCallee(LLVMValueRef call);
 // Empty where flyIrCallee is null.
 const char *flyIrCalleeName(LLVMValueRef call);
 bool flyIrIsKernel(LLVMValueRef function);
+// Of a vector; any other type as it is.
+LLVMTypeRef flyIrElementType(LLVMTypeRef type);
 const char *flyIrTypeText(FlyArena *arena, LLVMTypeRef type);
 
 // The line of an instruction or a function. An instruction without one takes its function's, and a

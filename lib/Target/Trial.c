@@ -34,9 +34,12 @@ static bool isOrdinaryType(LLVMTypeRef type) {
   }
   case LLVMVectorTypeKind: {
     unsigned count = LLVMGetVectorSize(type);
-    bool isUsualCount = (count & (count - 1)) == 0 || count == 3 || count == 6 || count == 12;
-    return isUsualCount && count <= MAX_ORDINARY_ELEMENTS &&
-           isOrdinaryType(LLVMGetElementType(type));
+    LLVMTypeRef element = LLVMGetElementType(type);
+    if ((count & (count - 1)) == 0)
+      return count <= MAX_ORDINARY_ELEMENTS && isOrdinaryType(element);
+    // The inputs of 6-bit matrix instructions.
+    return (count == 3 || count == 6 || count == 12) &&
+           element == LLVMInt32TypeInContext(LLVMGetTypeContext(type));
   }
   case LLVMStructTypeKind:
     for (unsigned i = 0; i < LLVMCountStructElementTypes(type); ++i)
@@ -72,6 +75,10 @@ static bool isKnownSafe(FlyTargetJob *job, LLVMValueRef instruction) {
            addressSpaceOfOperand(instruction, 0) != 8;
   case LLVMAlloca:
     return LLVMIsAConstantInt(LLVMGetOperand(instruction, 0));
+  case LLVMFPToSI:
+  case LLVMFPToUI:
+    return LLVMGetIntTypeWidth(flyIrElementType(LLVMTypeOf(instruction))) > 1;
+  case LLVMFRem:
   case LLVMAtomicRMW:
   case LLVMAtomicCmpXchg:
   case LLVMAddrSpaceCast:

@@ -151,6 +151,17 @@ define amdgpu_kernel void @k(ptr addrspace(1) %out, fp128 %x) {
   ret void
 }
 
+;--- SELECT
+; LLVM 22 cannot convert bf16 to i1.
+; REDEFINE: %{part} = SELECT
+; RUN: %{check}
+define amdgpu_kernel void @k(ptr addrspace(1) %out, bfloat %x) {
+; SELECT: errors.ll:[[@LINE+1]]:3: error: cannot compile 'fptosi bfloat %x to i1' for gfx942: LLVM has no instruction for it
+  %y = fptosi bfloat %x to i1
+  store i1 %y, ptr addrspace(1) %out
+  ret void
+}
+
 ;--- ASSEMBLY
 ; REDEFINE: %{part} = ASSEMBLY
 ; RUN: %{check}
