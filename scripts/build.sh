@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 preset=$1
 shift
 packages=(cmake ninja-build clang-22 lld-22 liblld-22-dev llvm-22-dev llvm-22-tools
-  libmlir-22-dev mlir-22-tools zlib1g-dev libzstd-dev python3)
+  libmlir-22-dev mlir-22-tools zlib1g-dev libzstd-dev libjansson-dev python3)
 folder=build
 if [ "$preset" != release ]; then
   packages+=(libclang-rt-22-dev)

@@ -1,7 +1,8 @@
 fly_library(FlyCAPI
   SOURCES Parse.cpp Algebra.c AtomTypes.c Compile.c Driver.c LayoutTypes.c Registration.c Reporter.c
           Source.c TypeSupport.c
-  LINKS FlyTransforms FlyTarget)
+          Arguments.c Header.c HostCode.c Program.c Signature.c
+  LINKS FlyTransforms FlyTarget FlyDevices)
 
 # libFly.so and libFly.a hold the objects of every folder above, and link what those link.
 get_property(parts GLOBAL PROPERTY FLY_LIBRARIES)

@@ -52,7 +52,7 @@ static void reportAtOp(MlirStringRef message, void *op) {
   flyOpError(*(MlirOperation *)op, "has no pipeline: %.*s", (int)message.length, message.data);
 }
 
-static bool runPipeline(MlirOperation module, const char *pipeline, const FlyOptions *options) {
+bool flyRunPipeline(MlirOperation module, const char *pipeline, const FlyOptions *options) {
   MlirPassManager passes = mlirPassManagerCreate(mlirOperationGetContext(module));
   // The module is verified once before and once after.
   mlirPassManagerEnableVerifier(passes, false);
@@ -78,7 +78,7 @@ MlirOperation flyLowerModule(MlirOperation module, const FlyChip *chip, const Fl
   MlirOperation copy = mlirOperationClone(module);
   flyPrepareContext(mlirOperationGetContext(module));
   if (!mlirOperationVerify(copy) ||
-      !runPipeline(copy, flyFormat(&arena, "fly-pipeline{target=%s}", chip->name), options) ||
+      !flyRunPipeline(copy, flyFormat(&arena, "fly-pipeline{target=%s}", chip->name), options) ||
       !mlirOperationVerify(copy)) {
     mlirOperationDestroy(copy);
     copy.ptr = NULL;
@@ -127,8 +127,8 @@ LLVMModuleRef flyTranslateModule(MlirOperation lowered, LLVMContextRef context) 
   FlyOpList modules = gpuModulesOf(&arena, lowered);
   bool succeeded =
       modules.count
-          ? runPipeline(lowered,
-                        "ensure-debug-info-scope-on-llvm-func{emission-kind=LineTablesOnly}", NULL)
+          ? flyRunPipeline(
+                lowered, "ensure-debug-info-scope-on-llvm-func{emission-kind=LineTablesOnly}", NULL)
           : flyOpError(lowered, "holds no gpu.module, so there is nothing to compile");
   LLVMModuleRef whole = NULL;
   for (size_t i = 0; i < modules.count && succeeded; ++i) {

@@ -19,6 +19,8 @@ typedef struct FlyOptions {
 void flyPrepareContext(MlirContext context);
 // The chip in the options, or else in the module.
 const FlyChip *flyChooseChip(MlirOperation module, const FlyOptions *options);
+// Runs the passes that `pipeline` names. `options` may be null.
+bool flyRunPipeline(MlirOperation module, const char *pipeline, const FlyOptions *options);
 // A verified copy of the module, taken through the pipeline; the caller destroys it. Null on
 // failure.
 MlirOperation flyLowerModule(MlirOperation module, const FlyChip *chip, const FlyOptions *options);

@@ -2,12 +2,11 @@
 
 #include "Dialect/Bridge.h"
 
-// The innermost place in a file that the location names; null if it names none.
-static MlirLocation fileLocation(FlyArena *arena, MlirLocation location) {
+MlirLocation flyFileLocation(FlyArena *arena, MlirLocation location) {
   if (mlirLocationIsAName(location))
-    return fileLocation(arena, mlirLocationNameGetChildLoc(location));
+    return flyFileLocation(arena, mlirLocationNameGetChildLoc(location));
   if (mlirLocationIsACallSite(location))
-    return fileLocation(arena, mlirLocationCallSiteGetCallee(location));
+    return flyFileLocation(arena, mlirLocationCallSiteGetCallee(location));
   if (mlirLocationIsAFileLineColRange(location))
     return location;
   MlirLocation found = {0};
@@ -16,13 +15,13 @@ static MlirLocation fileLocation(FlyArena *arena, MlirLocation location) {
   if (count)
     mlirLocationFusedGetLocations(location, parts);
   for (unsigned i = 0; i < count && !found.ptr; ++i)
-    found = fileLocation(arena, parts[i]);
+    found = flyFileLocation(arena, parts[i]);
   return found;
 }
 
 static void forward(FlyReporter *reporter, FlyArena *arena, MlirDiagnosticSeverity severity,
                     MlirLocation location, const char *message) {
-  MlirLocation place = fileLocation(arena, location);
+  MlirLocation place = flyFileLocation(arena, location);
   if (!place.ptr)
     return reporter->callback(severity, flyStringRef(""), 0, 0, flyStringRef(message),
                               reporter->userData);

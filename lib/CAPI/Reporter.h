@@ -19,4 +19,7 @@ void flyReporterStart(FlyReporter *reporter, MlirContext context, FlyDiagnosticC
                       void *userData);
 void flyReporterEnd(FlyReporter *reporter);
 
+// The innermost place in a file that the location names; null if it names none.
+MlirLocation flyFileLocation(FlyArena *arena, MlirLocation location);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "Fly/Dialect.hpp"
 
+#include "Dialect/ExplicitModule.h"
 #include "Dialect/Hooks.h"
 #include "Dialect/TypeSyntax.hpp"
 
@@ -67,6 +68,7 @@ void FlyDialect::initialize() {
 #include "Fly/FlyAttrs.cpp.inc"
       >();
   addOps();
+  flyAttachExplicitModuleHandler(wrap(getContext()));
   flyHookLoadDependencies(wrap(getContext()));
 }
 

@@ -1,5 +1,6 @@
 set(core Device.c Hip.c HostCalls.c)
-fly_library(FlyDevices SOURCES ${core} Image.c Jit.c LINKS FlyTarget ${CMAKE_DL_LIBS})
+fly_library(FlyDevices SOURCES ${core} Image.c Jit.c Simulator.c
+  LINKS FlySim FlyTarget ${CMAKE_DL_LIBS})
 
 # libFlyRuntime.a: all that a program needs to run the objects of `fly compile` on a GPU.
 add_library(FlyRuntime STATIC ${core} ../Support/Arena.c ../Support/Text.c)

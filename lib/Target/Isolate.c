@@ -40,6 +40,8 @@ static void exitQuietly(int signalNumber) { _exit(128 + signalNumber); }
 static _Noreturn void runChild(void (*work)(void *, FlyText *), void *userData, int pipeEnd) {
   dup2(pipeEnd, STDOUT_FILENO);
   dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
+  // Other threads wait for their own pipes to close.
+  close_range(STDERR_FILENO + 1, ~0u, 0);
   // The host's own handlers would print a stack trace or delete its files.
   static const int crashes[] = {SIGSEGV, SIGBUS, SIGILL, SIGABRT, SIGFPE, SIGTRAP};
   for (size_t i = 0; i < FLY_COUNT(crashes); ++i)

@@ -44,7 +44,8 @@ char *flyReadFile(const char *path, size_t *length) {
   return NULL;
 }
 
-static bool writeAll(int descriptor, MlirStringRef bytes) {
+static bool writeAll(int descriptor, void *userData) {
+  MlirStringRef bytes = *(MlirStringRef *)userData;
   for (size_t done = 0; done < bytes.length;) {
     ssize_t count = write(descriptor, bytes.data + done, bytes.length - done);
     if (count < 0 && errno != EINTR)
@@ -54,10 +55,10 @@ static bool writeAll(int descriptor, MlirStringRef bytes) {
   return true;
 }
 
-static bool writeAndClose(int descriptor, MlirStringRef bytes) {
+static bool writeAndClose(int descriptor, FlyContents contents) {
   if (descriptor < 0)
     return false;
-  bool written = writeAll(descriptor, bytes);
+  bool written = contents.produce(descriptor, contents.userData);
   int reason = errno;
   bool closed = close(descriptor) == 0;
   errno = written ? errno : reason;
@@ -65,12 +66,12 @@ static bool writeAndClose(int descriptor, MlirStringRef bytes) {
 }
 
 // Writes beside the file and renames, so that a full disk cannot leave half of it.
-static bool replace(const char *path, mode_t mode, MlirStringRef bytes) {
+static bool replace(const char *path, mode_t mode, FlyContents contents) {
   char *temporary;
   if (asprintf(&temporary, "%s.XXXXXX", path) < 0)
     return false;
   int descriptor = mkstemp(temporary);
-  bool replaced = writeAndClose(descriptor, bytes) && chmod(temporary, mode) == 0 &&
+  bool replaced = writeAndClose(descriptor, contents) && chmod(temporary, mode) == 0 &&
                   rename(temporary, path) == 0;
   int reason = errno;
   if (!replaced && descriptor >= 0)
@@ -80,34 +81,39 @@ static bool replace(const char *path, mode_t mode, MlirStringRef bytes) {
   return replaced;
 }
 
-static bool writeToPath(const char *path, MlirStringRef bytes) {
+static bool writeToPath(const char *path, FlyContents contents) {
   struct stat status;
   bool exists = stat(path, &status) == 0;
   // These name a descriptor, which may well be open on a regular file.
   bool namesStream = strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
                      strncmp(path, "/proc/", 6) == 0;
   if (exists && (namesStream || !S_ISREG(status.st_mode)))
-    return writeAndClose(open(path, O_WRONLY | (namesStream ? O_APPEND : 0)), bytes);
+    return writeAndClose(open(path, O_WRONLY | (namesStream ? O_APPEND : 0)), contents);
   if (!exists && lstat(path, &status) == 0)
-    return writeAndClose(open(path, O_WRONLY | O_CREAT, 0666), bytes); // a link to a new file
+    return writeAndClose(open(path, O_WRONLY | O_CREAT, 0666), contents); // a link to a new file
   if (!exists) {
     mode_t mask = umask(0);
     umask(mask);
-    return replace(path, 0666 & ~mask, bytes);
+    return replace(path, 0666 & ~mask, contents);
   }
   char *target = access(path, W_OK) == 0 ? realpath(path, NULL) : NULL;
-  bool written = target && replace(target, status.st_mode & 07777, bytes);
+  bool written = target && replace(target, status.st_mode & 07777, contents);
   int reason = errno;
   free(target);
   errno = reason;
   return written;
 }
 
-bool flyWriteFile(const char *path, MlirStringRef bytes) {
+bool flyWriteContents(const char *path, FlyContents contents) {
   signal(SIGPIPE, SIG_IGN);
-  if (isStandardStream(path) ? writeAll(STDOUT_FILENO, bytes) : writeToPath(path, bytes))
+  if (isStandardStream(path) ? contents.produce(STDOUT_FILENO, contents.userData)
+                             : writeToPath(path, contents))
     return true;
   fprintf(stderr, "%s: error: cannot write: %s\n", isStandardStream(path) ? "<stdout>" : path,
           strerror(errno));
   return false;
+}
+
+bool flyWriteFile(const char *path, MlirStringRef bytes) {
+  return flyWriteContents(path, (FlyContents){writeAll, &bytes});
 }

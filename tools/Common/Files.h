@@ -14,6 +14,13 @@ extern "C" {
 char *flyReadFile(const char *path, size_t *length);
 // A regular file is replaced whole or left as it was. A pipe or a device is written to.
 bool flyWriteFile(const char *path, MlirStringRef bytes);
+// The same for contents that are too large to gather first. `produce` writes them to the
+// descriptor, or returns false with errno set.
+typedef struct FlyContents {
+  bool (*produce)(int descriptor, void *userData);
+  void *userData;
+} FlyContents;
+bool flyWriteContents(const char *path, FlyContents contents);
 // The name to show for an input.
 const char *flyInputName(const char *path);
 

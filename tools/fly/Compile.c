@@ -1,6 +1,7 @@
 // `fly compile` and `fly report`.
 
 #include "Common/Files.h"
+#include "Fly/Program.h"
 #include "fly/Commands.h"
 
 #include <sys/stat.h>
@@ -9,12 +10,13 @@ typedef struct Job {
   FlyInput input;
   FlyOutputFormat format;
   const char *output;
+  const char *header; // set for a host object
   bool printsIr, times;
 } Job;
 
-static bool wouldOverwriteInput(const Job *job) {
+static bool wouldOverwriteInput(const Job *job, const char *path) {
   struct stat output, input;
-  if (strcmp(job->output, "-") == 0 || stat(job->output, &output) != 0 || !S_ISREG(output.st_mode))
+  if (strcmp(path, "-") == 0 || stat(path, &output) != 0 || !S_ISREG(output.st_mode))
     return false;
   FLY_FOR_EACH (file, job->input.files)
     if (stat(*file, &input) == 0 && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
@@ -22,7 +24,24 @@ static bool wouldOverwriteInput(const Job *job) {
   return false;
 }
 
-static FlyCompilation compile(const Job *job, MlirModule module) {
+static bool writeKernels(const Job *job, MlirModule module, FlyCompileOptions options) {
+  FlyCompilation compilation = flyCompilationCreate(module, options, flyPrintDiagnostic, NULL);
+  bool written = !flyCompilationIsNull(compilation) &&
+                 flyWriteFile(job->output, flyCompilationGetBytes(compilation));
+  flyCompilationDestroy(compilation);
+  return written;
+}
+
+static bool writeHostObject(const Job *job, MlirModule module, FlyCompileOptions options) {
+  FlyHostObject object = flyHostObjectCreate(module, options, flyPrintDiagnostic, NULL);
+  bool written = !flyHostObjectIsNull(object) &&
+                 flyWriteFile(job->output, flyHostObjectGetBytes(object)) &&
+                 flyWriteFile(job->header, flyHostObjectGetHeader(object));
+  flyHostObjectDestroy(object);
+  return written;
+}
+
+static bool compile(const Job *job, MlirModule module) {
   FlyCompileOptions options = flyCompileOptionsCreate(
       mlirStringRefCreateFromCString(job->input.target ? job->input.target : ""));
   flyCompileOptionsSetFormat(options, job->format);
@@ -30,28 +49,26 @@ static FlyCompilation compile(const Job *job, MlirModule module) {
     flyCompileOptionsEnableIRPrinting(options);
   if (job->times)
     flyCompileOptionsEnableTiming(options);
-  FlyCompilation compilation = flyCompilationCreate(module, options, flyPrintDiagnostic, NULL);
+  bool written = (job->header ? writeHostObject : writeKernels)(job, module, options);
   flyCompileOptionsDestroy(options);
-  return compilation;
+  return written;
 }
 
 static FlyExit run(FlyArena *arena, const Job *job) {
   if (!flyCheckInput(arena, &job->input))
     return FLY_EXIT_BAD_USAGE;
-  if (wouldOverwriteInput(job))
+  if (wouldOverwriteInput(job, job->output))
     return flyUsageError("the output '%s' is also an input", job->output);
+  if (job->header && wouldOverwriteInput(job, job->header))
+    return flyUsageError("the header '%s' is also an input", job->header);
   MlirContext context = mlirContextCreateWithThreading(false);
   MlirModule module = flyReadInput(context, &job->input);
   FlyExit status = FLY_EXIT_BAD_INPUT;
   if (!mlirModuleIsNull(module)) {
     if (!job->input.target && !flyModuleGetTarget(module).length) {
       status = flyUsageError("the module names no known chip, so --target is needed");
-    } else {
-      FlyCompilation compilation = compile(job, module);
-      if (!flyCompilationIsNull(compilation) &&
-          flyWriteFile(job->output, flyCompilationGetBytes(compilation)))
-        status = FLY_EXIT_SUCCESS;
-      flyCompilationDestroy(compilation);
+    } else if (compile(job, module)) {
+      status = FLY_EXIT_SUCCESS;
     }
     mlirModuleDestroy(module);
   }
@@ -70,16 +87,26 @@ static FlyExit runCompile(FlyArena *arena, int argc, char **argv) {
                                {"-D", .list = &job.input.definitions},
                                {"--emit", .value = &emit},
                                {"-o", .value = &job.output},
+                               {"--header", .value = &job.header},
                                {"--print-ir", &job.printsIr},
                                {"--timing", &job.times},
                                {0}};
   if (!flyParseArguments(arena, argc, argv, options, &job.input.files, NULL))
     return FLY_EXIT_BAD_USAGE;
-  while (emit && strcmp(emit, formats[job.format]) != 0)
+  bool isObject = emit && strcmp(emit, "object") == 0;
+  while (emit && !isObject && strcmp(emit, formats[job.format]) != 0)
     if (++job.format == FLY_COUNT(formats))
-      return flyUsageError("--emit takes hsaco, asm, llvm or mlir, not '%s'", emit);
+      return flyUsageError("--emit takes hsaco, asm, llvm, mlir or object, not '%s'", emit);
   if (!job.output)
     return flyUsageError("no output is given; use -o FILE, or -o - for standard output");
+  if (job.header && !isObject)
+    return flyUsageError("--header goes with --emit object");
+  if (isObject && !job.header) {
+    size_t length = strlen(job.output);
+    if (length < 2 || strcmp(job.output + length - 2, ".o") != 0)
+      return flyUsageError("'%s' does not end in .o, so name the header with --header", job.output);
+    job.header = flyFormat(arena, "%.*s.h", (int)length - 2, job.output);
+  }
   return run(arena, &job);
 }
 
@@ -105,7 +132,9 @@ const FlyCommand flyCompileCommand = {
     "compile", "Compile kernels to an AMD code object",
     "Usage: fly compile FILE... --target CHIP [--emit FORMAT] -o OUT\n\n"
     "Compiles the kernels in the files, which are MLIR text or bytecode.\n\n" TARGET_HELP
-    "  --emit FORMAT  hsaco (the default), asm, llvm (optimised) or mlir (after the pipeline)\n"
+    "  --emit FORMAT  hsaco (the default), asm, llvm (optimised), mlir (after the pipeline),\n"
+    "                 or object: the host functions and the kernels, for a C program to link\n"
+    "  --header FILE  where an object's C header goes; by default NAME.h for NAME.o\n"
     "  -o OUT         a file, a pipe, a device, or - for standard output\n"
     "  --print-ir     print the IR after each MLIR pass, to standard error\n"
     "  --timing       print the time of each MLIR pass, to standard error\n",

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-static const FlyCommand *const commands[] = {&flyCompileCommand, &flyReportCommand};
+static const FlyCommand *const commands[] = {&flyCompileCommand, &flyReportCommand, &flyRunCommand};
 
 static void printOverview(FILE *out) {
   fputs("Usage: fly COMMAND [OPTION]... FILE...\n\n", out);

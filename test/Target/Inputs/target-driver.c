@@ -54,7 +54,7 @@ static bool compileFile(const char *path, const FlyChip *chip, const char *goal)
   FlyText out = {&arena};
   bool ok = !LLVMCreateMemoryBufferWithContentsOfFile(path, &buffer, &message) &&
             !LLVMParseIRInContext2(context, buffer, &module, &message) &&
-            compile(module, chip, goal, &out);
+            compile(module, chip, goal, &out) && out.length;
   if (message)
     fprintf(stderr, "cannot read %s: %s\n", path, message);
   fwrite(flyTextString(&out), 1, out.length, stdout);

@@ -1,0 +1,228 @@
+// The pipeline leaves host functions free of Fly's types. Here each gpu.module gives way to a
+// gpu.binary of the compiled kernels, and MLIR's own passes lower the rest.
+
+#include "CAPI/HostCode.h"
+
+#include "Runtime/Image.h"
+#include "Target/CodeGen.h"
+#include "Target/Host.h"
+#include "Transforms/Common/Builder.h"
+
+#include <llvm-c/Core.h>
+#include <mlir-c/Conversion.h>
+#include <mlir-c/Dialect/GPU.h>
+#include <mlir-c/Target/LLVMIR.h>
+#include <pthread.h>
+
+static const char hostPipeline[] =
+    "convert-scf-to-cf,"
+    "gpu-to-llvm{use-bare-pointers-for-kernels=true},"
+    "reconcile-unrealized-casts,"
+    "ensure-debug-info-scope-on-llvm-func{emission-kind=LineTablesOnly}";
+
+static MlirBlock bodyOf(MlirOperation op) {
+  return mlirRegionGetFirstBlock(mlirOperationGetRegion(op, 0));
+}
+
+//===-- Signatures ------------------------------------------------------------------------------===
+
+static const char *copyString(FlyArena *arena, MlirStringRef string) {
+  return flyArenaString(arena, string.data, string.length);
+}
+
+static FlySourceLocation placeOf(FlyArena *arena, MlirOperation op) {
+  MlirLocation place = flyFileLocation(arena, mlirOperationGetLocation(op));
+  if (!place.ptr)
+    return (FlySourceLocation){0};
+  return (FlySourceLocation){
+      copyString(arena, mlirIdentifierStr(mlirLocationFileLineColRangeGetFilename(place))),
+      mlirLocationFileLineColRangeGetStartLine(place),
+      mlirLocationFileLineColRangeGetStartColumn(place)};
+}
+
+static void addArgument(FlyArena *arena, FlyEntrySignature *signature, MlirType type) {
+  if (mlirTypeIsAGPUAsyncTokenType(type)) {
+    flySignatureAddStream(arena, signature);
+    return;
+  }
+  FlyAlgebra alg = {arena};
+  const char *text = flyTypeText(arena, type);
+  const FlyValue *value =
+      mlirTypeIsAIndex(type) ? flyNumberValue(&alg, flyIntNumber(64)) : flyValueOfType(&alg, type);
+  // A type's own value dies with its context, so it is read again.
+  if (flyIsFlyValue(value)) {
+    text = flyValueText(arena, value);
+    value = flyParseType(&(FlyParser){&alg, text, text + strlen(text)});
+  }
+  flySignatureAddValue(arena, signature, value, text);
+}
+
+static FlyEntrySignature signatureOf(FlyArena *arena, MlirOperation function) {
+  FlyEntrySignature signature = {
+      copyString(arena, mlirStringAttrGetValue(flyAttributeOf(function, "sym_name"))),
+      placeOf(arena, function)};
+  FlySignature types = flySignatureOf(arena, function);
+  FLY_FOR_EACH (type, types.inputs)
+    addArgument(arena, &signature, *type);
+  if (types.results.count)
+    signature.obstacle = "it returns a value";
+  return signature;
+}
+
+static bool isHostFunction(MlirOperation op) {
+  if (!(flyOpIs(op, "func.func") && bodyOf(op).ptr))
+    return false;
+  MlirAttribute visibility = flyAttributeOf(op, "sym_visibility");
+  return !visibility.ptr ||
+         mlirStringRefEqual(mlirStringAttrGetValue(visibility), flyStringRef("public"));
+}
+
+static bool isKernel(MlirOperation op) {
+  return (flyOpIs(op, "gpu.func") && flyAttributeOf(op, "gpu.kernel").ptr) ||
+         (flyOpIs(op, "llvm.func") && flyAttributeOf(op, "rocdl.kernel").ptr && bodyOf(op).ptr);
+}
+
+static void readSignatures(FlyArena *arena, MlirOperation module, FlyWholeModule *result) {
+  FLY_FOR_EACH_OP (op, bodyOf(module)) {
+    if (isHostFunction(op))
+      FLY_PUSH(arena, result->hostFunctions, signatureOf(arena, op));
+    if (!flyOpIs(op, "gpu.module"))
+      continue;
+    FLY_FOR_EACH_OP (inner, bodyOf(op))
+      if (isKernel(inner))
+        FLY_PUSH(arena, result->kernels, signatureOf(arena, inner));
+  }
+}
+
+//===-- Compiling -------------------------------------------------------------------------------===
+
+bool flyBuildImage(LLVMModuleRef kernels, const FlyChip *chip, FlyDestination destination,
+                   FlyDiagnosticSink sink, FlyText *image) {
+  FlyText ir = {image->arena};
+  if (destination != FLY_FOR_GPU)
+    flyImageAppendIr(&ir, kernels);
+  if (destination != FLY_FOR_SIMULATOR &&
+      !(flyTargetPrepare(kernels, chip, sink) && flyTargetOptimize(kernels, chip, sink) &&
+        flyTargetEmitCodeObject(kernels, chip, sink, image)))
+    return false;
+  flyTextAppend(image, ir.data, ir.length);
+  return true;
+}
+
+static void embedImage(FlyArena *arena, MlirOperation module, const FlyChip *chip,
+                       FlyWholeModule *result) {
+  enum { BINARY_FORMAT = 3 };
+  FlyBuilder b = flyBuilder(arena, module);
+  mlirContextGetOrLoadDialect(b.context, flyStringRef("rocdl"));
+  MlirAttribute object = mlirGPUObjectAttrGet(
+      b.context, flyParsedAttr(&b, flyFormat(arena, "#rocdl.target<chip = \"%s\">", chip->name)),
+      BINARY_FORMAT, (MlirStringRef){result->image.data, result->image.length},
+      mlirAttributeGetNull());
+  MlirAttribute explicit = flyParsedAttr(&b, "#fly.explicit_module");
+  for (MlirOperation op = mlirBlockGetFirstOperation(bodyOf(module)), next; op.ptr; op = next) {
+    next = mlirOperationGetNextInBlock(op);
+    if (!flyOpIs(op, "gpu.module"))
+      continue;
+    // Any other handler would choose among objects, of which there is one.
+    bool isExplicit = flyAttributeOf(op, "offloadingHandler").ptr == explicit.ptr;
+    result->loadsExplicitly |= isExplicit;
+    flyInsertBefore(&b, op);
+    flyEmit(&b, "gpu.binary", FLY_NO_TYPE, FLY_NO_VALUES,
+            FLY_NAMED({"sym_name", flyAttributeOf(op, "sym_name")},
+                      {"offloadingHandler",
+                       isExplicit ? explicit : flyParsedAttr(&b, "#gpu.select_object")},
+                      {"objects", mlirArrayAttrGet(b.context, 1, &object)}));
+    mlirOperationDestroy(op);
+  }
+}
+
+static bool compileHostCode(FlyArena *arena, MlirOperation lowered, LLVMContextRef context,
+                            const FlyOptions *options, bool isForJit, FlyDiagnosticSink sink,
+                            FlyWholeModule *result) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, mlirRegisterConversionGpuToLLVMConversionPass);
+  LLVMModuleRef host = flyRunPipeline(lowered, hostPipeline, options)
+                           ? mlirTranslateModuleToLLVMIR(lowered, context)
+                           : NULL;
+  FLY_ARRAY(const char *) entries = {0};
+  FLY_FOR_EACH (function, result->hostFunctions)
+    if (!function->obstacle)
+      FLY_PUSH(arena, entries, function->name);
+  return host &&
+         flyTargetEmitHostObject(host, (FlyHostOptions){entries.items, entries.count, isForJit},
+                                 sink, &result->object);
+}
+
+bool flyCompileWholeModule(FlyArena *arena, MlirOperation module, const FlyChip *chip,
+                           const FlyOptions *options, FlyDestination destination,
+                           FlyDiagnosticSink sink, FlyWholeModule *result) {
+  *result = (FlyWholeModule){.image = {arena}, .object = {arena}};
+  MlirOperation lowered = flyLowerModule(module, chip, options);
+  if (!lowered.ptr)
+    return false;
+  readSignatures(arena, module, result);
+  LLVMContextRef context = LLVMContextCreate();
+  LLVMModuleRef kernels = flyTranslateModule(lowered, context);
+  bool ok = kernels && flyBuildImage(kernels, chip, destination, sink, &result->image);
+  if (ok && result->hostFunctions.count) {
+    embedImage(arena, lowered, chip, result);
+    ok = compileHostCode(arena, lowered, context, options, destination != FLY_FOR_FILE, sink,
+                         result);
+  }
+  LLVMContextDispose(context);
+  mlirOperationDestroy(lowered);
+  return ok;
+}
+
+//===-- Object files ----------------------------------------------------------------------------===
+
+typedef struct HostObject {
+  FlyArena arena; // holds this struct too
+  FlyWholeModule module;
+  FlyText header;
+} HostObject;
+
+static bool compileObject(HostObject *object, MlirOperation module, const FlyOptions *options,
+                          FlyDiagnosticSink sink) {
+  const FlyChip *chip = flyChooseChip(module, options);
+  FlyWholeModule *whole = &object->module;
+  if (!chip ||
+      !flyCompileWholeModule(&object->arena, module, chip, options, FLY_FOR_FILE, sink, whole))
+    return false;
+  if (!whole->hostFunctions.count) {
+    flyDiagnose(sink, FLY_ERROR, placeOf(&object->arena, module),
+                "the module has no public host function for an object file to export");
+    return false;
+  }
+  return flyWriteHostHeader(whole->hostFunctions.items, whole->hostFunctions.count, chip->name,
+                            whole->loadsExplicitly, sink, &object->header);
+}
+
+FlyHostObject flyHostObjectCreate(MlirModule module, FlyCompileOptions options,
+                                  FlyDiagnosticCallback callback, void *userData) {
+  FlyArena arena = {0};
+  HostObject *object = FLY_NEW(&arena, HostObject);
+  *object = (HostObject){arena, .header = {&object->arena}};
+  FlyReporter reporter;
+  flyReporterStart(&reporter, mlirModuleGetContext(module), callback, userData);
+  bool ok = compileObject(object, mlirModuleGetOperation(module), options.ptr, reporter.sink);
+  flyReporterEnd(&reporter);
+  if (!ok)
+    flyHostObjectDestroy((FlyHostObject){object});
+  return (FlyHostObject){ok ? object : NULL};
+}
+
+void flyHostObjectDestroy(FlyHostObject object) {
+  FlyArena arena = object.ptr ? ((HostObject *)object.ptr)->arena : (FlyArena){0};
+  flyArenaRelease(&arena);
+}
+
+MlirStringRef flyHostObjectGetBytes(FlyHostObject object) {
+  const FlyText *bytes = &((HostObject *)object.ptr)->module.object;
+  return (MlirStringRef){bytes->data, bytes->length};
+}
+
+MlirStringRef flyHostObjectGetHeader(FlyHostObject object) {
+  const FlyText *header = &((HostObject *)object.ptr)->header;
+  return (MlirStringRef){header->data, header->length};
+}
