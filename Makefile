@@ -10,6 +10,8 @@ build:
 demo: build
 	build/bin/fly compile $(DEMO) --target gfx942 -o build/gemm.hsaco
 	build/bin/fly report $(DEMO) --target gfx942
+	@scripts/python-env.sh test test/requirements.txt
+	@build/env/test/bin/python examples/check_gemm.py build/bin/fly $(DEMO)
 
 test: build
 	@scripts/run-tests.sh build

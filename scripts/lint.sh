@@ -20,5 +20,6 @@ files '*.c' '*.cpp' '*.h' '*.hpp' | xargs -0 clang-format-22 --dry-run --Werror
 $tools/ruff check --quiet
 $tools/ruff format --quiet --check
 files '*.py' ':!test' | xargs -0 -r $tools/mypy --strict --no-error-summary
-files '*.cpp' '*.c' | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build --quiet
+# The example includes a header that `fly compile` writes.
+files '*.cpp' '*.c' ':!examples' | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build --quiet
 echo "Lint is clean."

@@ -190,7 +190,7 @@ static bool checkLeaf(Binding *binding, const char *what, size_t dimension, int6
                                        (long long)value, (long long)leaf.value);
 }
 
-static bool packLayout(Binding *binding, FlyModes leaves, const int64_t *given, char *to) {
+static bool packLayout(Binding *binding, FlyModes leaves, const int64_t *given, void **slots) {
   const FlyTensor *tensor = &binding->argument->tensor;
   int64_t *sizes = FLY_NEW_ARRAY(binding->alg.arena, int64_t, tensor->rank);
   int64_t *strides = FLY_NEW_ARRAY(binding->alg.arena, int64_t, tensor->rank);
@@ -214,9 +214,11 @@ static bool packLayout(Binding *binding, FlyModes leaves, const int64_t *given, 
 
   bool isWide = flyLayoutKnownSpan(binding->parameter->function->plain) > INT32_MAX;
   FlyPackedLeaves packed = flyPackedLeavesOf(binding->alg.arena, binding->parameter->function);
+  size_t offset = 0;
   FLY_FOR_EACH (leaf, packed) {
+    char *to = (char *)slots[binding->parameter->slot + 1] + offset;
     memcpy(to, &(leaf->isStride ? strides : sizes)[leaf->index], leaf->value.width / 8);
-    to += leaf->value.width / 8;
+    offset += leaf->value.width / 8;
     isWide |= leaf->value.width == 64;
   }
   return isWide || span <= INT32_MAX ||
@@ -244,9 +246,7 @@ static bool packTensor(Binding *binding, void **slots) {
   FlyModes leaves;
   if (!findLeaves(binding, &leaves))
     return checkStorage(binding, strides);
-  return checkRank(binding, leaves) &&
-         packLayout(binding, leaves, strides,
-                    parameter->function->isStatic ? NULL : slots[parameter->slot + 1]);
+  return checkRank(binding, leaves) && packLayout(binding, leaves, strides, slots);
 }
 
 //===-- Calls -----------------------------------------------------------------------------------===

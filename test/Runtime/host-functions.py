@@ -90,12 +90,16 @@ assert counted(divided, "1 true") == 1
 refuse(divided, "i32[1] 0 true", "h.mlir:11:9: error: division by zero")
 refuse(divided, "i32[1] -1 true", "h.mlir:12:1: error: cannot launch a grid of -1 x 1 x 1")
 
-lds = "%lds = arith.index_cast %n : index to i32\n" + launch(extra="dynamic_shared_memory_size %lds")
-refuse(host(lds), "i32[1] -4 true", "h.mlir:12:1: error: cannot launch with -4 bytes of dynamic LDS")
+lds = "%lds = arith.index_cast %n : index to i32\n" + launch(
+    extra="dynamic_shared_memory_size %lds"
+)
+refuse(
+    host(lds), "i32[1] -4 true", "h.mlir:12:1: error: cannot launch with -4 bytes of dynamic LDS"
+)
 
 for body, more, message in [
     (
-        "%v = llvm.load %p : !llvm.ptr<1> -> i32",
+        "%v = llvm.load volatile %p : !llvm.ptr<1> -> i32",
         "",
         "h.mlir:11:6: error: host code cannot read or write device memory",
     ),
@@ -111,7 +115,13 @@ for body, more, message in [
         "func.func private @mgpuSetDefaultDevice()",
         "h.mlir:11:1: error: this needs mgpuSetDefaultDevice, which Fly's runtime does not have",
     ),
-    ("%m = gpu.alloc host_shared () : memref<1xi32>", "", "shared with the host is not supported"),
+    (
+        "%m = gpu.alloc host_shared () : memref<1xi32>\n"
+        "%at = memref.extract_aligned_pointer_as_index %m : memref<1xi32> -> index\n"
+        + launch("%at"),
+        "",
+        "h.mlir:11:6: error: memory shared with the host is not supported",
+    ),
     ("", "func.func @other() { return }", "there are 2 host functions, so name one: run, other"),
     ("", "func.func private @fly_call_run() { return }", "the name 'fly_call_run' is reserved"),
 ]:
@@ -122,4 +132,11 @@ assert counted(several, "1 true", "--entry run") == 1
 refuse(several, "1", "cannot call 'value': it returns a value", "--entry value")
 refuse(several, "", "there is no host function 'walk', only run, value", "--entry walk")
 refuse(several, "", "'count' is a kernel, so it needs a grid and a block", "--entry count")
-refuse(several, "", "there is no kernel 'run', only count", "--entry run --grid 1 --block 1")
+refuse(several, "", "'run' is a host function, so it takes no", "--entry run --grid 1 --block 1")
+refuse(several, "", "there is no kernel 'k', only count", "--entry k --grid 1 --block 1")
+refuse(write("none.ll", ""), "", "the module has no kernel", "--grid 1 --block 1")
+refuse(f"{INPUTS}/scale.ll", "", "'scale' is a kernel, so it needs a grid and a block")
+
+second = "gpu.module @more <#fly.explicit_module> {}\n  func.func @run"
+twice = write("twice.mlir", EXPLICIT.replace("func.func @run", second))
+refuse(twice, "", "twice.mlir:31:3: error: only one GPU module may have #fly.explicit_module")

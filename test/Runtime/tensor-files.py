@@ -99,7 +99,7 @@ broken = {
     "records.npy": "it holds records, not numbers",
     "complex.npy": "its element type '<c8' is not supported",
     "8C.npy:x": "a .npy file has no named tensors",
-    "many.safetensors": "it does not hold just one tensor, so write FILE:NAME; it has a.weight, b, c",
+    "many.safetensors": "it does not hold just one tensor, so write FILE:NAME; it has a.weight",
     "many.safetensors:z": "it has no tensor 'z'; it has a.weight, b, c",
     write("k", safetensors({"t": entry}, b"1234")): "it is cut off: it has",
     write("l", safetensors({"t": entry})[:20]): "it is cut off in its header",

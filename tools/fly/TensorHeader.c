@@ -243,7 +243,7 @@ static const char *openFile(Source source, const char *name, FlyTensorFile *tens
   else
     problem = source.size < 9 ? "it is cut off in its header"
                               : "it is neither a .npy nor a .safetensors file";
-  if (problem)
+  if (problem || !tensor->element)
     return problem;
   uint64_t end = tensor->dataOffset + (uint64_t)tensor->elements * tensor->element->bytes;
   return end <= source.size

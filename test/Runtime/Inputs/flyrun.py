@@ -5,6 +5,9 @@ import subprocess
 import sys
 
 INPUTS = os.path.dirname(os.path.abspath(__file__))
+DEFAULT = "--target gfx942"
+# Even where there is a GPU, the default device is then the simulator.
+os.environ["FLY_HIP_LIBRARY"] = os.devnull
 os.makedirs(sys.argv[1], exist_ok=True)
 os.chdir(sys.argv[1])
 
@@ -15,7 +18,7 @@ def write(path, contents):
     return path
 
 
-def run(source, arguments, options="", status=0, target="--target gfx942"):
+def run(source, arguments, options="", status=0, target=DEFAULT):
     """Runs `fly run`, checks its status, and returns all that it printed."""
     command = ["fly", "run", source, *f"{target} {options} -- {arguments}".split()]
     result = subprocess.run(command, capture_output=True, text=True, timeout=100)
@@ -23,6 +26,6 @@ def run(source, arguments, options="", status=0, target="--target gfx942"):
     return result.stdout + result.stderr
 
 
-def refuse(source, arguments, message, options="", status=1, target="--target gfx942"):
+def refuse(source, arguments, message, options="", status=1, target=DEFAULT):
     printed = run(source, arguments, options, status, target)
     assert message in printed, (message, printed)
