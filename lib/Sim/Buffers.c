@@ -117,6 +117,11 @@ static FlySimRow unwrappedOffset(FlySimDecoder *d, LLVMValueRef value, unsigned 
   return row;
 }
 
+// An optimiser turns (a - 3) * 4 into (a + 0x3FFFFFFD) * 4, after which a wrap proves nothing.
+static FlySimRow meantOffset(FlySimDecoder *d, LLVMValueRef value) {
+  return d->isOptimized ? floatWord(d, NAN) : unwrappedOffset(d, value, 0);
+}
+
 FlySimRows flySimBufferOperands(FlySimDecoder *d, LLVMValueRef call, unsigned resource,
                                 unsigned offsets) {
   LLVMValueRef voffset = LLVMGetOperand(call, offsets), soffset = LLVMGetOperand(call, offsets + 1);
@@ -125,7 +130,7 @@ FlySimRows flySimBufferOperands(FlySimDecoder *d, LLVMValueRef call, unsigned re
     flySimFail(d, "swizzled buffer accesses are not modelled");
   return flySimJoin(d, flySimOperand(d, call, resource),
                     FLY_SIM_ROWS(flySimValue(d, voffset).at[0], flySimValue(d, soffset).at[0],
-                                 unwrappedOffset(d, voffset, 0), unwrappedOffset(d, soffset, 0)));
+                                 meantOffset(d, voffset), meantOffset(d, soffset)));
 }
 
 // An offset may be meant as signed or as unsigned.
@@ -133,7 +138,7 @@ static bool checkWrap(FlySimWave *wave, const FlySimOp *op, size_t lane, size_t 
                       size_t unwrapped) {
   uint32_t offset = flySimIn(wave, op, row)[lane];
   float meant = flySimAsFloat(flySimIn(wave, op, unwrapped)[lane]);
-  if (meant < (float)offset + 0x1p31f && meant > (float)(int32_t)offset - 0x1p31f)
+  if (isnan(meant) || (meant < (float)offset + 0x1p31f && meant > (float)(int32_t)offset - 0x1p31f))
     return true;
   return flySimFault(
       wave, op->site, (int)lane,
@@ -265,8 +270,7 @@ static FlySimRows decodeScalarLoad(FlySimDecoder *d, FlySimCall call) {
   enum { WIDEST = 64 };
   unsigned bytes = countBytes(d, call.value, WIDEST);
   FlySimRows resource = flySimOperand(d, call.value, 0), start = flySimOperand(d, call.value, 1);
-  FlySimRow unwrapped = unwrappedOffset(d, LLVMGetOperand(call.value, 1), 0),
-            zero = flySimWord(d, 0);
+  FlySimRow unwrapped = meantOffset(d, LLVMGetOperand(call.value, 1)), zero = flySimWord(d, 0);
   FlySimRowList words = {0};
   for (unsigned done = 0; done < bytes; done += FLY_SIM_ACCESS_BYTES) {
     unsigned piece = bytes - done < FLY_SIM_ACCESS_BYTES ? bytes - done : FLY_SIM_ACCESS_BYTES;

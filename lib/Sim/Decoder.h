@@ -38,6 +38,7 @@ typedef struct FlySimDecoder {
 
   FlyArena *arena; // for what is dropped once the kernel is decoded
   FlySimKernel *kernel;
+  bool isOptimized;
   LLVMValueRef instruction;
   uint32_t block;
   FLY_ARRAY(FlySimOp *) ops; // of this block

@@ -52,6 +52,8 @@ static void readRequiredBlock(FlySimDecoder *d, LLVMValueRef function) {
 
 static void readAttributes(FlySimDecoder *d, LLVMValueRef function) {
   FlySimKernel *kernel = d->kernel;
+  // Every level of LLVM's optimiser leaves this mark on a kernel, and MLIR does not.
+  d->isOptimized = LLVMGetUnnamedAddress(function) != LLVMNoUnnamedAddr;
   const char *chip = stringAttribute(d, function, "target-cpu");
   if (*chip && strcmp(chip, d->chip->name) != 0)
     flySimFail(d, "it was compiled for %s, not for %s", chip, d->chip->name);

@@ -1,6 +1,8 @@
 # RUN: env PYTHONPATH=%S/Inputs %python %s
 """Buffer resources: descriptor bits, the bounds rule, and wrapped offsets."""
 
+import subprocess
+
 import numpy as np
 from simtest import CHIPS, fails, kernel, per_lane, run, same, wave_size
 
@@ -117,6 +119,24 @@ def test_wrapping():
     same(out[:5, 0], [1, 2, 3, 0, 0], "masked lanes")
 
 
+def test_optimised_offsets():
+    """The optimiser drops the high bits of a constant that a later shift pushes out."""
+    data, out = arrays("gfx942", np.int32)
+    body = f"""%seven = load i32, ptr %out
+               %back = mul i32 %seven, -3
+               %ahead = add i32 %lane, 32
+               %i = add i32 %back, %ahead
+               %bytes = mul i32 %i, 4
+               %v = call i32 {BUFFER}.load({R}, i32 %bytes, i32 0, i32 0)
+               store i32 %v, ptr %mine"""
+    source = with_resource("gfx942", 2048, body)
+    ir = subprocess.check_output(["opt", "-S", "-O3"], input=source, text=True)
+    assert str(2**30 - 3) in ir, ir
+    out[0, 0] = 7
+    run(ir, "gfx942", data, out)
+    same(out[:, 0], 12 + np.arange(64), "a negative stride")
+
+
 def test_other_forms():
     data, out = arrays("gfx1201", np.float32)
     body = f"""%a = call float {BUFFER}.atomic.fadd(float 0.5, {R}, i32 0, i32 0, i32 0)
@@ -144,4 +164,5 @@ for name in CHIPS:
 test_descriptor_bits()
 test_flags()
 test_wrapping()
+test_optimised_offsets()
 test_other_forms()
