@@ -1,7 +1,8 @@
 """Times the simulator on an f16 GEMM, on two cores, and fails if it misses its targets.
 
 Each time is that of a whole `fly run`, from reading the MLIR to the end of the kernel, with all
-checks on. These are times of the host: they say nothing about a GPU.
+checks on. By default that runs the kernel twice: as written, and optimised. These are times of the
+host, and say nothing about a GPU.
 """
 
 import os
@@ -81,7 +82,7 @@ def measure(m: int, *options: str) -> Measurement:
         statistics.median(run.seconds for run in runs), max(run.extra_megabytes for run in runs)
     )
     label = " ".join([f"{m} x {SIZE} x {DEPTH}", *options])
-    print(f"{label:<28}{result.seconds:>8.2f} s{result.extra_megabytes:>12.0f} MB", flush=True)
+    print(f"{label:<32}{result.seconds:>8.2f} s{result.extra_megabytes:>12.0f} MB", flush=True)
     return result
 
 
@@ -89,9 +90,10 @@ def main() -> int:
     cores = sorted(os.sched_getaffinity(0))[:2]
     os.sched_setaffinity(0, cores)
     print(f"The simulator on {KERNEL.name}, {len(cores)} cores, median of {RUNS} runs")
-    print(f"{'m x n x k':<28}{'time':>10}{'beyond tensors':>15}")
-    small, counted, large = measure(SIZE), measure(SIZE, "--stats"), measure(10 * SIZE)
-    memory = max(result.extra_megabytes for result in (small, counted, large))
+    print(f"{'m x n x k':<32}{'time':>10}{'beyond tensors':>15}")
+    small, large = measure(SIZE), measure(10 * SIZE)
+    others = [measure(SIZE, *options) for options in (["--stats"], ["--ir", "written"])]
+    memory = max(result.extra_megabytes for result in (small, large, *others))
     targets = [
         (f"seconds at m = {SIZE}", small.seconds, MOST_SECONDS),
         ("MB beyond the tensors", memory, MOST_EXTRA_MEGABYTES),
