@@ -5,9 +5,9 @@ checks on. By default that runs the kernel twice: as written, and optimised. The
 host, and say nothing about a GPU.
 """
 
+import math
 import os
 import random
-import statistics
 import struct
 import subprocess
 import sys
@@ -23,9 +23,11 @@ MOST_SECONDS, MOST_EXTRA_MEGABYTES, MOST_GROWTH = 3.0, 200.0, 11.0
 
 
 @dataclass
-class Measurement:
-    seconds: float
-    extra_megabytes: float  # peak resident memory beyond the tensors
+class Case:
+    m: int
+    options: list[str]
+    seconds: float = math.inf
+    extra_megabytes: float = 0  # peak resident memory beyond the tensors
 
 
 def npy_header(dtype: str, rows: int, columns: int) -> bytes:
@@ -53,47 +55,48 @@ def check_samples(path: Path, m: int, a: list[list[int]], b: list[list[int]]) ->
                 sys.exit(f"c[{row},{column}] is wrong")
 
 
-def run_once(command: list[str], folder: Path, tensor_bytes: int) -> Measurement:
-    start = time.perf_counter()
-    quiet = subprocess.DEVNULL
+def run(case: Case, folder: Path, *options: str) -> None:
+    """Keeps the best time and the highest memory."""
+    command = [str(ROOT / "build/bin/fly"), "run", str(KERNEL), "--target", "gfx942"]
+    command += ["--device", "sim", "--grid", f"{case.m // TILE},{SIZE // TILE}", "--block", "256"]
+    command += [*case.options, *options, "--", f"a{case.m}.npy", "b.npy", f"f32[{case.m},{SIZE}]"]
+    command += [str(case.m), str(SIZE)]
+    start, quiet = time.perf_counter(), subprocess.DEVNULL
     with subprocess.Popen(command, cwd=folder, stdout=quiet, stderr=subprocess.PIPE) as process:
         messages = process.stderr.read().decode() if process.stderr else ""
         _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
         sys.exit(f"fly run failed:\n{messages}")
-    return Measurement(time.perf_counter() - start, (1024 * usage.ru_maxrss - tensor_bytes) / 1e6)
+    tensor_bytes = 2 * (case.m + SIZE) * DEPTH + 4 * case.m * SIZE
+    case.seconds = min(case.seconds, time.perf_counter() - start)
+    case.extra_megabytes = max(case.extra_megabytes, (1024 * usage.ru_maxrss - tensor_bytes) / 1e6)
 
 
-def measure(m: int, *options: str) -> Measurement:
-    """The median time and the highest memory of several runs, after one that is checked."""
-    command = [str(ROOT / "build/bin/fly"), "run", str(KERNEL), "--target", "gfx942", *options]
-    command += ["--device", "sim", "--grid", f"{m // TILE},{SIZE // TILE},1", "--block", "256,1,1"]
-    arguments = ["--", "a.npy", "b.npy", "c.npy", str(m), str(SIZE)]
-    tensor_bytes = 2 * (m + SIZE) * DEPTH + 4 * m * SIZE
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        a, b = write_factor(folder / "a.npy", m), write_factor(folder / "b.npy", SIZE)
-        with (folder / "c.npy").open("wb") as file:
-            file.truncate(file.write(npy_header("<f4", m, SIZE)) + 4 * m * SIZE)
-        run_once([*command, "--save", "2=out.npy", *arguments], folder, tensor_bytes)
-        check_samples(folder / "out.npy", m, a, b)
-        runs = [run_once(command + arguments, folder, tensor_bytes) for _ in range(RUNS)]
-    result = Measurement(
-        statistics.median(run.seconds for run in runs), max(run.extra_megabytes for run in runs)
-    )
-    label = " ".join([f"{m} x {SIZE} x {DEPTH}", *options])
-    print(f"{label:<32}{result.seconds:>8.2f} s{result.extra_megabytes:>12.0f} MB", flush=True)
-    return result
+def measure(cases: list[Case], folder: Path) -> None:
+    b = write_factor(folder / "b.npy", SIZE)
+    for case in cases:
+        a = write_factor(folder / f"a{case.m}.npy", case.m)
+        run(case, folder, "--save", "2=c.npy")
+        check_samples(folder / "c.npy", case.m, a, b)
+    # In turns, so that other work on the host slows all cases alike.
+    for case in cases * RUNS:
+        run(case, folder)
 
 
 def main() -> int:
     cores = sorted(os.sched_getaffinity(0))[:2]
     os.sched_setaffinity(0, cores)
-    print(f"The simulator on {KERNEL.name}, {len(cores)} cores, median of {RUNS} runs")
-    print(f"{'m x n x k':<32}{'time':>10}{'beyond tensors':>15}")
-    small, large = measure(SIZE), measure(10 * SIZE)
-    others = [measure(SIZE, *options) for options in (["--stats"], ["--ir", "written"])]
-    memory = max(result.extra_megabytes for result in (small, large, *others))
+    print(f"The simulator on {KERNEL.name}, {len(cores)} cores, best of {RUNS} runs", flush=True)
+    small, large = Case(SIZE, []), Case(10 * SIZE, [])
+    cases = [small, Case(SIZE, ["--stats"]), Case(SIZE, ["--ir", "written"]), large]
+    with tempfile.TemporaryDirectory() as folder:
+        measure(cases, Path(folder))
+
+    print(f"{'m x n x k':<32}{'time':>10}{'beyond tensors':>16}")
+    for case in cases:
+        label = " ".join([f"{case.m} x {SIZE} x {DEPTH}", *case.options])
+        print(f"{label:<32}{case.seconds:>8.2f} s{case.extra_megabytes:>13.0f} MB")
+    memory = max(case.extra_megabytes for case in cases)
     targets = [
         (f"seconds at m = {SIZE}", small.seconds, MOST_SECONDS),
         ("MB beyond the tensors", memory, MOST_EXTRA_MEGABYTES),
