@@ -73,6 +73,11 @@ FLY_RUNTIME_EXPORTED FlyString flyDeviceGetChip(FlyDevice device);
 
 FLY_RUNTIME_EXPORTED bool flyDeviceIsSimulator(FlyDevice device);
 
+// Where the text goes that host functions print, and kernels in the simulator. At first it is
+// dropped.
+FLY_RUNTIME_EXPORTED void flyDeviceSetPrintCallback(FlyDevice device, FlyStringCallback callback,
+                                                    void *userData);
+
 // Waits for all streams.
 FLY_RUNTIME_EXPORTED bool flyDeviceSynchronize(FlyDevice device);
 
@@ -205,10 +210,6 @@ FLY_RUNTIME_EXPORTED void flySimulatorSetOptimized(FlyDevice device, bool optimi
 
 // How many IR instructions the waves of one workgroup may run in all. 0 restores the default.
 FLY_RUNTIME_EXPORTED void flySimulatorSetStepLimit(FlyDevice device, uint64_t steps);
-
-// Where the text of gpu.printf goes. At first it is dropped.
-FLY_RUNTIME_EXPORTED void flySimulatorSetPrintCallback(FlyDevice device, FlyStringCallback callback,
-                                                       void *userData);
 
 // Called on the launching thread as workgroups finish.
 typedef void (*FlyProgressCallback)(FlyString kernel, uint64_t finished, uint64_t total,

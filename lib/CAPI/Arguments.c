@@ -78,6 +78,8 @@ static bool packNumber(Binding *binding, char *to) {
     return refuse(binding, "is a tensor, but must be a number");
   if (flyIsFloat(type))
     return packFloat(binding, isInteger ? (double)argument->integer : argument->real, to);
+  if (!isInteger && fabs(argument->real) >= 0x1p63)
+    return refuse(binding, "is %g, which is beyond 64-bit signed integers", argument->real);
   if (!isInteger)
     return refuse(binding, "is %g, but must be written as an integer", argument->real);
   memcpy(to, &argument->integer, (type.bits + 7) / 8);

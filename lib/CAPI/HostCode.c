@@ -15,10 +15,18 @@
 #include <pthread.h>
 
 static const char hostPipeline[] =
+    "convert-math-to-libm,"
+    "convert-vector-to-scf,"
     "convert-scf-to-cf,"
     "gpu-to-llvm{use-bare-pointers-for-kernels=true},"
     "reconcile-unrealized-casts,"
     "ensure-debug-info-scope-on-llvm-func{emission-kind=LineTablesOnly}";
+
+static void registerHostPasses(void) {
+  mlirRegisterConversionConvertMathToLibmPass();
+  mlirRegisterConversionConvertVectorToSCF();
+  mlirRegisterConversionGpuToLLVMConversionPass();
+}
 
 static MlirBlock bodyOf(MlirOperation op) {
   return mlirRegionGetFirstBlock(mlirOperationGetRegion(op, 0));
@@ -40,7 +48,27 @@ static FlySourceLocation placeOf(FlyArena *arena, MlirOperation op) {
       mlirLocationFileLineColRangeGetStartColumn(place)};
 }
 
-static void addArgument(FlyArena *arena, FlyEntrySignature *signature, MlirType type) {
+// A kernel takes one of MLIR's own memrefs as a bare pointer, if its shape is static and it is
+// dense. This is the Fly type that says the same, or null.
+static const char *spellAsFlyMemRef(FlyArena *arena, MlirType type) {
+  if (!mlirTypeIsAMemRef(type) || !mlirShapedTypeHasStaticShape(type) ||
+      !mlirAffineMapIsIdentity(mlirMemRefTypeGetAffineMap(type)))
+    return NULL;
+  const char *sizes = "", *strides = "";
+  int64_t stride = 1;
+  for (intptr_t i = mlirShapedTypeGetRank(type); i--;) {
+    int64_t size = mlirShapedTypeGetDimSize(type, i);
+    sizes = flyFormat(arena, "%s%lld%s", i ? "," : "", (long long)size, sizes);
+    strides = flyFormat(arena, "%s%lld%s", i ? "," : "", (long long)stride, strides);
+    if (__builtin_mul_overflow(stride, size, &stride))
+      return NULL;
+  }
+  return flyFormat(arena, "!fly.memref<%s, global, (%s):(%s)>",
+                   flyTypeText(arena, mlirShapedTypeGetElementType(type)), sizes, strides);
+}
+
+static void addArgument(FlyArena *arena, FlyEntrySignature *signature, MlirType type,
+                        bool isOfKernel) {
   if (mlirTypeIsAGPUAsyncTokenType(type)) {
     flySignatureAddStream(arena, signature);
     return;
@@ -54,6 +82,11 @@ static void addArgument(FlyArena *arena, FlyEntrySignature *signature, MlirType 
     text = flyValueText(arena, value);
     value = flyParseType(&(FlyParser){&alg, text, text + strlen(text)});
   }
+  const char *asFly = isOfKernel ? spellAsFlyMemRef(arena, type) : NULL;
+  if (asFly) {
+    const FlyValue *read = flyParseType(&(FlyParser){&alg, asFly, asFly + strlen(asFly)});
+    value = alg.error ? value : read;
+  }
   flySignatureAddValue(arena, signature, value, text);
 }
 
@@ -63,7 +96,7 @@ static FlyEntrySignature signatureOf(FlyArena *arena, MlirOperation function) {
       placeOf(arena, function)};
   FlySignature types = flySignatureOf(arena, function);
   FLY_FOR_EACH (type, types.inputs)
-    addArgument(arena, &signature, *type);
+    addArgument(arena, &signature, *type, flyOpIs(function, "gpu.func"));
   if (types.results.count)
     signature.obstacle = "it returns a value";
   return signature;
@@ -140,7 +173,7 @@ static bool compileHostCode(FlyArena *arena, MlirOperation lowered, LLVMContextR
                             const FlyOptions *options, bool isForJit, FlyDiagnosticSink sink,
                             FlyWholeModule *result) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, mlirRegisterConversionGpuToLLVMConversionPass);
+  pthread_once(&once, registerHostPasses);
   LLVMModuleRef host = flyRunPipeline(lowered, hostPipeline, options)
                            ? mlirTranslateModuleToLLVMIR(lowered, context)
                            : NULL;

@@ -68,7 +68,7 @@ static bool addAddress(FlyArena *arena, FlyEntrySignature *signature, const FlyV
                        const char *type) {
   bool isTensor = value->kind == FLY_MEMREF;
   // No tensor tells what a swizzle's offset is.
-  if (value->address.space != FLY_GLOBAL ||
+  if ((value->address.space != FLY_GLOBAL && value->address.space != FLY_GENERIC) ||
       (isTensor && value->function->kind != FLY_PLAIN_FUNCTION && !value->function->isStatic))
     return false;
   FLY_PUSH(arena, signature->parameters,

@@ -58,6 +58,16 @@ FlyString flyDeviceGetChip(FlyDevice device) { return flyStringFromCString(state
 
 bool flyDeviceIsSimulator(FlyDevice device) { return stateOf(device)->kind->isSimulator; }
 
+void flyDeviceSetPrintCallback(FlyDevice device, FlyStringCallback callback, void *userData) {
+  stateOf(device)->print = callback;
+  stateOf(device)->printData = userData;
+}
+
+void flyDevicePrint(FlyDeviceState *device, FlyString text) {
+  if (device->print)
+    device->print(text, device->printData);
+}
+
 //===-- Streams and events ----------------------------------------------------------------------===
 
 static bool command(FlyDevice device, FlyQueueCommand what, FlyStream *stream, FlyEvent *event) {

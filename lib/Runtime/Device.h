@@ -55,6 +55,8 @@ typedef struct FlyDeviceKind {
 struct FlyDeviceState {
   const FlyDeviceKind *kind;
   FlyMessageHandler handler;
+  FlyStringCallback print; // may be null
+  void *printData;
   char chip[32];
   struct FlyModuleState *modules;
   FlySourceLocation location; // of the host code that is calling, if that is known
@@ -74,6 +76,7 @@ typedef struct FlyModuleState {
 
 // Always false.
 FLY_PRINTF(2) bool flyDeviceFail(FlyDeviceState *device, const char *format, ...);
+void flyDevicePrint(FlyDeviceState *device, FlyString text);
 // A sink that passes on to the device's handler.
 FlyDiagnosticSink flyDeviceSink(FlyDeviceState *device);
 

@@ -5,6 +5,7 @@
 
 #include "Runtime/Device.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct HostCall {
@@ -40,6 +41,23 @@ void flyHostSetLocation(const char *file, uint32_t line, uint32_t column) {
 void flyHostCheck(uint32_t holds, const char *message) {
   if (!holds && isWell())
     flyDeviceFail(current.device, "%s", message);
+}
+
+void flyHostPrintString(const char *text) {
+  if (isWell())
+    flyDevicePrint(current.device, flyStringFromCString(text));
+}
+
+void flyHostPrintInteger(int64_t value, uint32_t isUnsigned) {
+  char text[32];
+  snprintf(text, sizeof text, isUnsigned ? "%llu" : "%lld", (long long)value);
+  flyHostPrintString(text);
+}
+
+void flyHostPrintFloat(double value) {
+  char text[32];
+  snprintf(text, sizeof text, "%g", value);
+  flyHostPrintString(text);
 }
 
 //===-- Modules ---------------------------------------------------------------------------------===

@@ -13,6 +13,9 @@
 #define FLY_HOST_CALLS(X)                                                                          \
   X(void, SetLocation, const char *file, uint32_t line, uint32_t column)                           \
   X(void, Check, uint32_t holds, const char *message)                                              \
+  X(void, PrintString, const char *text)                                                           \
+  X(void, PrintInteger, int64_t value, uint32_t isUnsigned)                                        \
+  X(void, PrintFloat, double value)                                                                \
   X(void *, ModuleLoad, const char *data, size_t size)                                             \
   X(void, ModuleUnload, void *image)                                                               \
   X(void *, ModuleGetFunction, void *image, const char *name)                                      \

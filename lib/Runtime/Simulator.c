@@ -18,8 +18,6 @@ typedef struct Simulator {
   bool isOptimized, isCounting;
   uint64_t stepLimit;
   FlySimStats stats;
-  FlyStringCallback print;
-  void *printData;
   FlyProgressCallback progress;
   void *progressData;
   const char *running; // the kernel's name
@@ -152,10 +150,8 @@ static void *findKernel(FlyDeviceState *device, void *module, const char *name) 
   return NULL;
 }
 
-static void passOnText(void *userData, const char *text, size_t length) {
-  Simulator *simulator = userData;
-  if (simulator->print)
-    simulator->print((FlyString){text, length}, simulator->printData);
+static void passOnText(void *simulator, const char *text, size_t length) {
+  flyDevicePrint(simulator, (FlyString){text, length});
 }
 
 static void passOnProgress(void *userData, uint64_t finished, uint64_t total) {
@@ -244,14 +240,6 @@ void flySimulatorSetOptimized(FlyDevice device, bool optimized) {
 void flySimulatorSetStepLimit(FlyDevice device, uint64_t steps) {
   if (asSimulator(device))
     asSimulator(device)->stepLimit = steps;
-}
-
-void flySimulatorSetPrintCallback(FlyDevice device, FlyStringCallback callback, void *userData) {
-  Simulator *simulator = asSimulator(device);
-  if (simulator) {
-    simulator->print = callback;
-    simulator->printData = userData;
-  }
 }
 
 void flySimulatorSetProgressCallback(FlyDevice device, FlyProgressCallback callback,

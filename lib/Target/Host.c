@@ -1,14 +1,15 @@
 // Host code runs inside the caller's process, so whatever would end that process becomes a located
-// error instead: a failed assertion, a division by zero, a read of device memory. MLIR's `mgpu`
-// calls are renamed to the runtime's own, and each is preceded by its source line.
+// error instead: a failed assertion, a division by zero, a read of device memory, recursion. MLIR's
+// `mgpu` calls are renamed to the runtime's own, and each is preceded by its source line.
 
 #include "Target/Host.h"
 
 #include "Target/Steps.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 
-enum { MAX_RUNTIME_ARGUMENTS = 16 };
+enum { MAX_RUNTIME_ARGUMENTS = 16, MAX_CALL_DEPTH = 1000 };
 
 static LLVMContextRef contextOf(const FlyTargetJob *job) {
   return LLVMGetModuleContext(job->module);
@@ -65,6 +66,42 @@ static void redirectRuntimeCall(FlyTargetJob *job, LLVMValueRef call, const char
   LLVMDisposeBuilder(builder);
 }
 
+// vector.print calls a function for each piece.
+static void redirectPrint(FlyTargetJob *job, LLVMValueRef call, const char *name) {
+  static const char *const marks[][2] = {
+      {"printOpen", "( "}, {"printClose", " )"}, {"printComma", ", "}, {"printNewline", "\n"}};
+  LLVMContextRef context = contextOf(job);
+  LLVMBuilderRef builder = flyIrBuilderBefore(call);
+  LLVMValueRef value = LLVMGetNumArgOperands(call) == 1 ? LLVMGetOperand(call, 0) : NULL;
+  const char *replacement = NULL;
+  for (size_t i = 0; i < FLY_COUNT(marks); ++i)
+    if (!strcmp(name, marks[i][0])) {
+      value = LLVMBuildGlobalString(builder, marks[i][1], "mark");
+      name = "printString";
+    }
+  LLVMTypeKind kind = value ? LLVMGetTypeKind(LLVMTypeOf(value)) : LLVMVoidTypeKind;
+  if (kind == LLVMPointerTypeKind && !strcmp(name, "printString")) {
+    replacement = "flyHostPrintString";
+  } else if (kind == LLVMIntegerTypeKind && flyPatternMatches("print{I,U}64", name)) {
+    replacement = "flyHostPrintInteger";
+  } else if (value && flyPatternMatches("print{F16,BF16,F32,F64}", name)) {
+    // The 16-bit types come as their bits.
+    if (LLVMTypeOf(value) == LLVMInt16TypeInContext(context))
+      value = LLVMBuildBitCast(
+          builder, value,
+          (strchr(name, 'B') ? LLVMBFloatTypeInContext : LLVMHalfTypeInContext)(context), "");
+    value = LLVMBuildFPExt(builder, value, LLVMDoubleTypeInContext(context), "");
+    replacement = "flyHostPrintFloat";
+  }
+  if (replacement) {
+    LLVMValueRef arguments[] = {value, constant32(job, !strcmp(name, "printU64"))};
+    unsigned count = strcmp(replacement, "flyHostPrintInteger") ? 1 : 2;
+    buildRuntimeCall(job, builder, replacement, NULL, arguments, count);
+    flyIrReplace(call, NULL);
+  }
+  LLVMDisposeBuilder(builder);
+}
+
 static void guardDivision(FlyTargetJob *job, LLVMValueRef division, bool isSigned) {
   LLVMValueRef dividend = LLVMGetOperand(division, 0), divisor = LLVMGetOperand(division, 1);
   if (LLVMIsAConstantInt(divisor) && LLVMConstIntGetSExtValue(divisor) > 0)
@@ -114,8 +151,14 @@ static void softenAbort(FlyTargetJob *job, LLVMValueRef call, LLVMValueRef funct
   flyIrReplace(call, LLVMGetFirstUse(call) ? LLVMConstNull(LLVMTypeOf(call)) : NULL);
 }
 
-static void refuseDeviceAccess(FlyTargetJob *job, LLVMValueRef access, unsigned pointerIndex) {
-  if (LLVMGetPointerAddressSpace(LLVMTypeOf(LLVMGetOperand(access, pointerIndex))))
+static void refuseDeviceAccess(FlyTargetJob *job, LLVMValueRef access, unsigned pointerIndex,
+                               bool isInEntry) {
+  LLVMValueRef base = LLVMGetOperand(access, pointerIndex);
+  while (LLVMIsAGetElementPtrInst(base) || LLVMIsAAddrSpaceCastInst(base))
+    base = LLVMGetOperand(base, 0);
+  // A pointer that an entry is given is a device address, whatever its type says.
+  if ((isInEntry && LLVMIsAArgument(base)) ||
+      LLVMGetPointerAddressSpace(flyIrElementType(LLVMTypeOf(base))))
     flyTargetError(job, access, "host code cannot read or write device memory: launch a kernel");
 }
 
@@ -131,13 +174,16 @@ static void hoistAllocation(LLVMValueRef allocation, LLVMValueRef function) {
   LLVMDisposeBuilder(builder);
 }
 
-static void rewriteFunction(FlyTargetJob *job, LLVMValueRef function) {
+static void rewriteFunction(FlyTargetJob *job, LLVMValueRef function, bool isEntry) {
   FlyIrValues instructions = flyIrInstructions(&job->arena, function), aborts = {0};
   FLY_FOR_EACH (at, instructions) {
     LLVMOpcode opcode = LLVMGetInstructionOpcode(*at);
     const char *callee = opcode == LLVMCall ? flyIrCalleeName(*at) : "";
     if (flyPatternMatches("mgpu*", callee))
       redirectRuntimeCall(job, *at, callee);
+    else if (flyPatternMatches("print*", callee) && LLVMIsDeclaration(flyIrCallee(*at)) &&
+             !LLVMGetFirstUse(*at))
+      redirectPrint(job, *at, callee);
     else if (flyPatternMatches("llvm.{amdgcn,nvvm}.*", callee))
       flyTargetError(job, *at, "%s belongs in a kernel, not in host code", callee);
     else if (flyPatternMatches("{abort,llvm.trap}", callee))
@@ -145,14 +191,39 @@ static void rewriteFunction(FlyTargetJob *job, LLVMValueRef function) {
     else if (opcode == LLVMSDiv || opcode == LLVMSRem || opcode == LLVMUDiv || opcode == LLVMURem)
       guardDivision(job, *at, opcode == LLVMSDiv || opcode == LLVMSRem);
     else if (opcode == LLVMLoad || opcode == LLVMAtomicRMW || opcode == LLVMAtomicCmpXchg)
-      refuseDeviceAccess(job, *at, 0);
+      refuseDeviceAccess(job, *at, 0, isEntry);
     else if (opcode == LLVMStore)
-      refuseDeviceAccess(job, *at, 1);
+      refuseDeviceAccess(job, *at, 1, isEntry);
     else if (opcode == LLVMAlloca)
       hoistAllocation(*at, function);
   }
   FLY_FOR_EACH (call, aborts)
     softenAbort(job, *call, function);
+}
+
+// `states` holds each function that has been met: itself while it is being walked, then `states`.
+static void checkCalls(FlyTargetJob *job, LLVMValueRef function, bool isForJit, FlyMap *states,
+                       unsigned depth) {
+  flyMapSet(&job->arena, states, flyPointerKey(function), function);
+  FlyIrValues instructions = flyIrInstructions(&job->arena, function);
+  FLY_FOR_EACH (call, instructions) {
+    LLVMValueRef callee = LLVMIsACallInst(*call) ? flyIrCallee(*call) : NULL;
+    void *state = callee ? flyMapGet(states, flyPointerKey(callee)) : states;
+    if (state == states)
+      continue;
+    const char *name = flyIrName(callee);
+    if (state || depth == MAX_CALL_DEPTH)
+      flyTargetError(job, *call,
+                     "this call of '%s' is recursive or over %d deep, which host code may not be",
+                     name, MAX_CALL_DEPTH);
+    else if (isForJit && LLVMIsDeclaration(callee) &&
+             !flyPatternMatches("{llvm.,flyHost}*", name) && !dlsym(RTLD_DEFAULT, name))
+      flyTargetError(job, *call, "call to '%s', which neither the module nor this process defines",
+                     name);
+    else
+      checkCalls(job, callee, isForJit, states, depth + 1);
+  }
+  flyMapSet(&job->arena, states, flyPointerKey(function), states);
 }
 
 //===-- What the object exports -----------------------------------------------------------------===
@@ -246,14 +317,24 @@ bool flyTargetEmitHostObject(LLVMModuleRef module, FlyHostOptions options, FlyDi
   FlyTargetJob job;
   flyTargetBegin(&job, module, NULL, sink);
   LLVMTargetMachineRef machine = createMachine(&job);
+  FlyMap entries = {0};
+  for (size_t i = 0; i < options.entryCount; ++i) {
+    LLVMValueRef entry = LLVMGetNamedFunction(module, options.entries[i]);
+    flyMapSet(&job.arena, &entries, flyPointerKey(entry), entry);
+  }
   FlyIrValues functions = flyIrFunctions(&job.arena, module);
   FLY_FOR_EACH (function, functions) {
-    rewriteFunction(&job, *function);
+    rewriteFunction(&job, *function, flyMapGet(&entries, flyPointerKey(*function)));
     // The header gives each entry's own name to a C function.
     if (!LLVMIsDeclaration(*function) &&
         !flyPatternMatches("flydsl_gpu_module_*", flyIrName(*function)))
       LLVMSetLinkage(*function, LLVMInternalLinkage);
   }
+  FlyMap states = {0};
+  FLY_FOR_EACH (function, functions)
+    if (!job.errors && !LLVMIsDeclaration(*function) &&
+        !flyMapGet(&states, flyPointerKey(*function)))
+      checkCalls(&job, *function, options.isForJit, &states, 0);
   for (size_t i = 0; i < options.entryCount; ++i)
     exportEntry(&job, options.entries[i]);
   if (options.isForJit) {

@@ -127,7 +127,7 @@ const FlyIntrinsicRow flyIntrinsicRows[] = {
     {"wave.id", GFX12},
 
     // Waits, barriers and hints.
-    {"s.waitcnt", GFX9 | RDNA, NULL, "0=-0x8000..0xFFFF"},
+    {"s.waitcnt", GFX9 | RDNA},
     {"s.wait.{load,store,ds,km}cnt", GFX12},
     {"s.wait.{async,tensor}cnt", GFX1250},
     {"{s.barrier,wave.barrier}", ALL},

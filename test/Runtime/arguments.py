@@ -76,6 +76,14 @@ rows = np.load("out.npy")
 got = [row.view(kind)[0] for row, kind in zip(rows, [*SIZES, "i4", "i8", "i4", "i4"], strict=True)]
 assert got == [True, -128, 32767, -5000000000, 1.5, -2, np.float32(1e-3), 0.1, 7, 8, 9, 10], got
 
+# MLIR's own memrefs, and generic pointers.
+body = """%i = arith.constant 2 : index
+    %v = memref.load %x[%i, %i] : memref<4x6xf32>
+    fly.ptr.store(%v, %out) : (f32, !fly.ptr<f32, generic>) -> ()"""
+source = kernel("%out: !fly.ptr<f32, generic>, %x: memref<4x6xf32>", body)
+run(source, "f32[1] f.npy", f"{LAUNCH} --save 0=out.npy")
+assert np.load("out.npy")[0] == matrix[2, 2]
+
 # A 4-bit tensor comes two to a byte.
 run(kernel("%x: !fly.memref<i4, global, (?,8):(?{div=2},1)>"), "ui8[3,4]", LAUNCH)
 
@@ -83,6 +91,8 @@ for kind, argument, problem in [
     ("i32", "3000000000", "is 3000000000, which does not fit in i32"),
     ("i1", "2", "is 2, which does not fit in i1"),
     ("i32", "1.5", "is 1.5, but must be written as an integer"),
+    ("i64", "99999999999999999999", "is 1e+20, which is beyond 64-bit signed integers"),
+    ("memref<4x8xf32>", "c.npy", "has in dimension 1 the size 6, but must have 8"),
     ("f16", "70000", "is 70000, which is too large"),
     ("!fly.int_tuple<?{div=8}>", "12", "is 12, which is not a multiple of 8"),
     ("f32", "c.npy", "is a tensor, but must be a number"),

@@ -81,6 +81,18 @@ scratch = f"""%t0 = gpu.wait async
   {launch("%grid")}"""
 assert counted(host(scratch), "2 true") == 42
 
+# Host code may use the math dialect, and print. It prints once, though it runs twice.
+printing = """%count = arith.index_cast %n : index to i32
+  %x = arith.sitofp %count : i32 to f32
+  %y = math.erf %x : f32
+  %half = arith.truncf %x : f32 to f16
+  %pair = vector.broadcast %half : f16 to vector<2xf16>
+  fly.print(%count, %y) {format = "erf({}) = {}"} : (i32, f32) -> ()
+  vector.print %pair : vector<2xf16>"""
+printed = run(host(printing), "i32[1] -1 true")
+assert printed.startswith("erf(-1) = -0.842701") and printed.endswith("( -1, -1 )\n"), printed
+assert printed.count("erf") == 1, printed
+
 checked = host(f'cf.assert %flag, "the flag must be set"\n{launch()}')
 assert counted(checked, "1 true") == 1
 refuse(checked, "i32[1] 1 false", "h.mlir:11:1: error: the flag must be set")
@@ -109,7 +121,21 @@ for body, more, message in [
         "h.mlir:11:1: error: llvm.amdgcn.s.barrier belongs in a kernel",
     ),
     ("%id = gpu.thread_id x\n" + launch("%id"), "", "h.mlir:11:7: error: "),
-    ("func.call @absent() : () -> ()", "func.func private @absent()", "absent"),
+    (
+        "func.call @absent() : () -> ()",
+        "func.func private @absent()",
+        "h.mlir:11:1: error: call to 'absent', which neither the module nor this process defines",
+    ),
+    (
+        "",
+        "func.func @peek(%p: !llvm.ptr) { llvm.load volatile %p : !llvm.ptr -> i8\nreturn }",
+        "h.mlir:13:38: error: host code cannot read or write device memory",
+    ),
+    (
+        "func.call @run(%p, %n, %flag) : (!llvm.ptr<1>, index, i1) -> ()",
+        "",
+        "h.mlir:11:1: error: this call of 'run' is recursive",
+    ),
     (
         "func.call @mgpuSetDefaultDevice() : () -> ()",
         "func.func private @mgpuSetDefaultDevice()",

@@ -1,5 +1,6 @@
 fly_test_program(target-driver SOURCES Inputs/target-driver.c LINKS FlyTarget)
 fly_test_program(test-intrinsic-table SOURCES intrinsic-table.c LINKS FlyTarget)
+fly_test_program(test-target-threads SOURCES threads.c LINKS FlyTarget)
 
 set(device_library ${PROJECT_SOURCE_DIR}/lib/Target/Device/Library.c)
 fly_test_program(test-device-library SOURCES device-library.c ${device_library})

@@ -93,7 +93,6 @@ static bool call(Run *run) {
 static bool simulate(Run *run) {
   FlyDevice device = run->device;
   flySimulatorSetStepLimit(device, run->stepLimit);
-  flySimulatorSetPrintCallback(device, printText, run);
   if (isatty(STDERR_FILENO))
     flySimulatorSetProgressCallback(device, showProgress, run);
   if (run->runsAsWritten) {
@@ -103,7 +102,7 @@ static bool simulate(Run *run) {
   }
   if (run->runsOptimized) {
     run->isRepeating = run->runsAsWritten;
-    flySimulatorSetPrintCallback(device, run->isRepeating ? NULL : printText, run);
+    flyDeviceSetPrintCallback(device, run->isRepeating ? NULL : printText, run);
     flySimulatorSetOptimized(device, true);
     flySimulatorSetCounting(device, run->showsStats);
     if (!flyRunArgumentsLoad(&run->arguments))
@@ -141,6 +140,7 @@ static bool runOnGpu(Run *run) {
 static bool runProgram(Run *run, FlyProgram program) {
   FlyString name = flyStringFromCString(run->entryName ? run->entryName : "");
   run->entry = (run->hasGrid ? flyProgramFindKernel : flyProgramFindHostFunction)(program, name);
+  flyDeviceSetPrintCallback(run->device, printText, run);
   bool ok = run->entry.ptr && flyRunArgumentsPlace(&run->arguments, run->device, run->entry) &&
             (flyDeviceIsSimulator(run->device) ? simulate(run) : runOnGpu(run));
   if (fflush(stdout) != 0 && ok) {
