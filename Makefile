@@ -1,8 +1,9 @@
 # A thin front to CMake. Every target first installs what it lacks.
 
-.PHONY: build demo test test-sanitize test-peers lint format clean
+.PHONY: build demo test test-sanitize test-peers fuzz bench lint format clean
 
 DEMO = test/Inputs/typed-ir/gemm_f16_mfma16.mlir
+FUZZ_SECONDS = 120
 
 build:
 	@scripts/build.sh release
@@ -23,6 +24,14 @@ test-sanitize:
 test-peers: build
 	@scripts/python-env.sh peers test/Peers/requirements.txt
 	@/usr/lib/llvm-22/bin/lit -sv build/test/Peers
+
+fuzz:
+	@scripts/fuzz.sh $(FUZZ_SECONDS)
+
+bench: build
+	@scripts/python-env.sh test test/requirements.txt
+	@build/env/test/bin/python bench/compile_time.py build/bin/fly
+	@build/env/test/bin/python bench/simulator.py
 
 lint: build
 	@scripts/lint.sh

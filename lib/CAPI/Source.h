@@ -8,6 +8,7 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+#pragma GCC visibility push(hidden)
 
 // Drops a byte-order mark. Refuses text that MLIR's recursive parser would overflow the stack on,
 // or would stop reading early: returns the reason and sets the place. Bytecode passes as it is.
@@ -16,6 +17,7 @@ const char *flySourceCheck(MlirStringRef *source, unsigned *line, unsigned *colu
 // Parse.cpp. mlirModuleCreateParse, but with a name for the source.
 MlirModule flyShimParseModule(MlirContext context, MlirStringRef source, MlirStringRef name);
 
+#pragma GCC visibility pop
 #ifdef __cplusplus
 }
 #endif

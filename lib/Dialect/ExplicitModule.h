@@ -28,7 +28,7 @@ typedef struct FlyExplicitLaunch {
 void flyBuildExplicitLaunch(LLVMBuilderRef builder, const FlyExplicitLaunch *launch);
 
 // ExplicitModuleHandler.cpp. Makes MLIR's translation call the two above.
-void flyAttachExplicitModuleHandler(MlirContext context);
+__attribute__((visibility("hidden"))) void flyAttachExplicitModuleHandler(MlirContext context);
 
 #ifdef __cplusplus
 }

@@ -8,6 +8,7 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+#pragma GCC visibility push(hidden)
 
 struct FlyValue;
 
@@ -43,6 +44,7 @@ int64_t flyShimEnumValue(MlirAttribute attribute);
 MlirDialectHandle flyShimDialectHandle(bool rocdl);
 void flyShimEmitWarning(MlirLocation location, const char *message);
 
+#pragma GCC visibility pop
 #ifdef __cplusplus
 }
 #endif

@@ -8,6 +8,7 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+#pragma GCC visibility push(hidden)
 
 // The passes. One that returns false has reported why. `chip` may be empty.
 bool flyRunRewriteFuncSignature(MlirOperation root);
@@ -38,6 +39,7 @@ bool flyShimSuccessorOperands(MlirOperation op, intptr_t successor, intptr_t *fi
 void flyShimSetSuccessorOperands(MlirOperation op, intptr_t successor, intptr_t count,
                                  const MlirValue *values);
 
+#pragma GCC visibility pop
 #ifdef __cplusplus
 }
 #endif

@@ -1,0 +1,11 @@
+# Without libFuzzer these are only compiled, so that they are linted and cannot rot.
+foreach(name types modules programs)
+  if(FLY_BUILD_FUZZERS)
+    fly_test_program(fuzz-${name} SOURCES ${name}.c LINKS FlyCAPI)
+    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz-${name} OBJECT ${name}.c)
+    target_include_directories(fuzz-${name} PRIVATE ${PROJECT_SOURCE_DIR}/test)
+    target_link_libraries(fuzz-${name} PRIVATE FlyOptions)
+  endif()
+endforeach()
