@@ -55,8 +55,8 @@ assert np.load("out.npy").view(ml_dtypes.bfloat16)[0] == 7
 NUMBERS = {"i1": "true", "i8": "-128", "i16": "0x7fff", "i64": "-5000000000", "f16": "1.5"}
 NUMBERS |= {"bf16": "-2", "f32": "1e-3", "f64": "0.1"}
 SIZES = ["?", "i1", "i2", "i8", "f2", ml_dtypes.bfloat16, "f4", "f8"]
-types = [*NUMBERS, "i32", "i64", "i32", "i32"]
-body = """%v8, %v9 = fly.get_leaves(%t) {dynamicOnly = true} : (!fly.int_tuple<(?,3,?{i64})>) -> (i32, i64)
+types = [*NUMBERS, "i64", "i32", "i32", "i32"]
+body = """%v8, %v9 = fly.get_leaves(%t) {dynamicOnly = true} : (!fly.int_tuple<(?{i64},3,?)>) -> (i64, i32)
     %strides = fly.get_stride(%l) : (!fly.layout<(4,?):(?,1)>) -> !fly.int_tuple<(?,1)>
     %shape = fly.get_shape(%l) : (!fly.layout<(4,?):(?,1)>) -> !fly.int_tuple<(4,?)>
     %v10 = fly.get_leaves(%shape) {dynamicOnly = true} : (!fly.int_tuple<(4,?)>) -> i32
@@ -68,12 +68,12 @@ for i, kind in enumerate(types):
 scalars = ", ".join(f"%v{i}: {kind}" for i, kind in enumerate(NUMBERS))
 source = kernel(
     f"%out: !llvm.ptr<1>, {scalars}, %static: !fly.layout<4:1>, "
-    "%t: !fly.int_tuple<(?,3,?{i64})>, %l: !fly.layout<(4,?):(?,1)>",
+    "%t: !fly.int_tuple<(?{i64},3,?)>, %l: !fly.layout<(4,?):(?,1)>",
     body,
 )
 run(source, f"ui8[12,8] {' '.join(NUMBERS.values())} 7 8 9 10", f"{LAUNCH} --save 0=out.npy")
 rows = np.load("out.npy")
-got = [row.view(kind)[0] for row, kind in zip(rows, [*SIZES, "i4", "i8", "i4", "i4"], strict=True)]
+got = [row.view(kind)[0] for row, kind in zip(rows, [*SIZES, "i8", "i4", "i4", "i4"], strict=True)]
 assert got == [True, -128, 32767, -5000000000, 1.5, -2, np.float32(1e-3), 0.1, 7, 8, 9, 10], got
 
 # MLIR's own memrefs, and generic pointers.
