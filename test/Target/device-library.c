@@ -12,14 +12,16 @@
 // NOLINTBEGIN(bugprone-reserved-identifier)
 
 // The name, libm's function, and the largest error allowed in f32 and f64, in ulps.
+// clang-format off
 #define UNARY_FUNCTIONS(X)                                                                         \
-  X(acos, acosl, 3)                                                                                \
-  X(acosh, acoshl, 3) X(asin, asinl, 3) X(asinh, asinhl, 3) X(atan, atanl, 2) X(atanh, atanhl, 3)  \
-      X(cbrt, cbrtl, 1) X(ceil, ceill, 0) X(cos, cosl, 2.5) X(cosh, coshl, 2) X(erf, erfl, 2)      \
-          X(erfc, erfcl, 5) X(exp, expl, 1.5) X(exp2, exp2l, 1.5) X(expm1, expm1l, 2)              \
-              X(floor, floorl, 0) X(log, logl, 1) X(log10, log10l, 2.5) X(log1p, log1pl, 2)        \
-                  X(log2, log2l, 1) X(rsqrt, reciprocalRoot, 1.5) X(sin, sinl, 2.5)                \
-                      X(sinh, sinhl, 3) X(sqrt, sqrtl, 0.501) X(tan, tanl, 4) X(tanh, tanhl, 3)
+  X(acos, acosl, 3) X(acosh, acoshl, 3) X(asin, asinl, 3) X(asinh, asinhl, 3)                      \
+  X(atan, atanl, 2) X(atanh, atanhl, 3) X(cbrt, cbrtl, 1) X(ceil, ceill, 0)                        \
+  X(cos, cosl, 2.5) X(cosh, coshl, 2) X(erf, erfl, 2) X(erfc, erfcl, 5)                            \
+  X(exp, expl, 1.5) X(exp2, exp2l, 1.5) X(expm1, expm1l, 2) X(floor, floorl, 0)                    \
+  X(log, logl, 1) X(log10, log10l, 2.5) X(log1p, log1pl, 2) X(log2, log2l, 1)                      \
+  X(rsqrt, reciprocalRoot, 1.5) X(sin, sinl, 2.5) X(sinh, sinhl, 3) X(sqrt, sqrtl, 0.501)          \
+  X(tan, tanl, 4) X(tanh, tanhl, 3)
+// clang-format on
 #define BINARY_FUNCTIONS(X) X(atan2, atan2l, 2.5) X(fmod, fmodl, 0) X(pow, powl, 2.5)
 
 static long double reciprocalRoot(long double x) { return 1 / sqrtl(x); }
