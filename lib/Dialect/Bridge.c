@@ -37,26 +37,21 @@ static const struct {
 };
 
 FlyNumber flyNumberOfType(MlirType type) {
-  FlyNumber none = {FLY_NO_NUMBER};
+  int64_t lanes = flyShimVectorLength(type, &type);
+  if (lanes > FLY_MAX_LANES)
+    return (FlyNumber){FLY_NO_NUMBER};
   if (mlirTypeIsAInteger(type)) {
     unsigned bits = mlirIntegerTypeGetWidth(type);
     FlyNumberKind kind = mlirIntegerTypeIsSignless(type) ? FLY_SIGNLESS
                          : mlirIntegerTypeIsSigned(type) ? FLY_SIGNED
                                                          : FLY_UNSIGNED;
-    return bits >= 1 && bits <= FLY_MAX_INTEGER_BITS ? (FlyNumber){kind, bits} : none;
+    if (bits >= 1 && bits <= FLY_MAX_INTEGER_BITS)
+      return (FlyNumber){kind, bits, (unsigned)lanes};
   }
-  if (mlirTypeIsAVector(type)) {
-    if (mlirShapedTypeGetRank(type) != 1 || mlirVectorTypeIsScalable(type) ||
-        mlirShapedTypeGetDimSize(type, 0) > FLY_MAX_LANES)
-      return none;
-    FlyNumber element = flyNumberOfType(mlirShapedTypeGetElementType(type));
-    return element.kind ? flyVectorOf(element, mlirShapedTypeGetDimSize(type, 0)) : none;
-  }
-  if (mlirTypeIsAFloat(type))
-    for (FlyNumberKind kind = FLY_F64; kind < FLY_NUMBER_KIND_COUNT; ++kind)
-      if (floatTypes[kind].is(type))
-        return flyFloatNumber(kind);
-  return none;
+  for (FlyNumberKind kind = FLY_F64; kind < FLY_NUMBER_KIND_COUNT; ++kind)
+    if (floatTypes[kind].is(type))
+      return flyVectorOf(flyFloatNumber(kind), lanes);
+  return (FlyNumber){FLY_NO_NUMBER};
 }
 
 MlirType flyTypeOfNumber(MlirContext context, FlyNumber number) {

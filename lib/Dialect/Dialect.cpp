@@ -143,6 +143,14 @@ const FlyValue *flyShimTypeValue(MlirType type) {
   return ours ? storageOf(unwrap(type))->value : nullptr;
 }
 
+int64_t flyShimVectorLength(MlirType type, MlirType *element) {
+  auto vector = dyn_cast<VectorType>(unwrap(type));
+  if (!vector || vector.getShape().size() != 1 || vector.getScalableDims()[0])
+    return 0;
+  *element = wrap(vector.getElementType());
+  return vector.getShape()[0];
+}
+
 int64_t flyShimEnumValue(MlirAttribute attribute) {
   return TypeSwitch<Attribute, int64_t>(unwrap(attribute))
       .Case<AddressSpaceAttr, MmaOperandAttr, AtomicOpAttr, GemmTraversalOrderAttr,

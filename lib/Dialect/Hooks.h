@@ -39,6 +39,9 @@ MlirType flyShimTypeGet(MlirContext context, MlirStringRef text);
 MlirAttribute flyShimBodyAttributeGet(MlirContext context, MlirStringRef text);
 // Null for a type of another dialect.
 const struct FlyValue *flyShimTypeValue(MlirType type);
+// The length of a fixed 1-D vector, whose element type is then stored; else 0. The C API goes
+// through an interface for this, which took a fifth of the time of the passes.
+int64_t flyShimVectorLength(MlirType type, MlirType *element);
 // -1 unless the attribute is one of Fly's enums.
 int64_t flyShimEnumValue(MlirAttribute attribute);
 MlirDialectHandle flyShimDialectHandle(bool rocdl);

@@ -11,9 +11,10 @@ const FlyOpInfo flyOps[FLY_OP_COUNT] = {
 const FlyOpInfo *flyOpFind(const char *name, size_t length) {
   if (length < 4 || memcmp(name, "fly", 3) != 0)
     return NULL;
-  for (const FlyOpInfo *op = flyOps; op != flyOps + FLY_OP_COUNT; ++op)
-    if (op->nameLength == length && memcmp(op->name, name, length) == 0)
-      return op;
+  // From the end, where the ops of unrolled code are.
+  for (size_t i = FLY_OP_COUNT; i-- > 0;)
+    if (flyOps[i].nameLength == length && memcmp(flyOps[i].name, name, length) == 0)
+      return &flyOps[i];
   return NULL;
 }
 

@@ -144,33 +144,17 @@ static const FlyLayout *composeLeaf(Composition *c, const FlyLayout *leaf) {
   return flyTupleOrMode(alg, parts);
 }
 
-// False if the value overflows or a stride is not an integer constant.
-static bool evaluate(FlyModes leaves, int64_t index, int64_t *value) {
-  *value = 0;
-  for (size_t i = 0; i < leaves.count && index; ++i) {
-    const FlyLayout *leaf = leaves.items[i];
-    int64_t digit = i + 1 < leaves.count ? index % leaf->n.value : index, term;
-    index /= leaf->n.value;
-    if (leaf->stride->basis.length || !flyFoldArith(FLY_MUL, digit, leaf->stride->n.value, &term) ||
-        !flyFoldArith(FLY_ADD, *value, term, value))
-      return false;
-  }
-  return true;
-}
-
-static bool holdsAtEveryPoint(Composition *c, const FlyLayout *a, const FlyLayout *b,
-                              const FlyLayout *result) {
+static bool holdsAtEveryPoint(Composition *c, const FlyLayout *b, const FlyLayout *result) {
   FlyAlgebra *alg = c->alg;
-  if (!a->isStatic || !b->isStatic)
+  // Merged first, so that a point costs little however many leaves of extent 1 there are.
+  const FlyLayout *left = flyTupleOrMode(alg, c->modes), *right = flyLayoutCoalesce(alg, b, NULL);
+  const FlyLayout *composed = flyLayoutCoalesce(alg, result, NULL);
+  FlyInt points = flySize(alg, b);
+  if (alg->error || !flyIntIsStatic(points) || points.value > MAX_POINTS_TRIED)
     return false;
-  int64_t points = flySize(alg, b).value;
-  FlyModes right = merge(alg, flyLeaves(alg, b), false);
-  FlyModes composed = merge(alg, flyLeaves(alg, result), false);
-  if (alg->error || points > MAX_POINTS_TRIED)
-    return false;
-  for (int64_t i = 0, middle, expected, actual; i < points; ++i)
-    if (!evaluate(right, i, &middle) || !evaluate(c->modes, middle, &expected) ||
-        !evaluate(composed, i, &actual) || expected != actual)
+  for (int64_t i = 0, middle, expected, actual; i < points.value; ++i)
+    if (!flyLayoutOffsetAt(right, i, &middle) || !flyLayoutOffsetAt(left, middle, &expected) ||
+        !flyLayoutOffsetAt(composed, i, &actual) || expected != actual)
       return false;
   return true;
 }
@@ -194,7 +178,7 @@ static const FlyLayout *compose(FlyAlgebra *alg, const FlyLayout *a, const FlyLa
   FLY_FOR_EACH (part, parts)
     *part = composeLeaf(&c, *part);
   const FlyLayout *result = flyLayoutNormalize(alg, flyTupleWithLeaves(alg, b, parts));
-  if (c.doubt && !alg->error && !holdsAtEveryPoint(&c, a, b, result))
+  if (c.doubt && !alg->error && !holdsAtEveryPoint(&c, b, result))
     flyRefuse(alg, "%s cannot be composed with %s: %s", flyTupleText(alg->arena, a),
               flyTupleText(alg->arena, b), c.doubt);
   return result;

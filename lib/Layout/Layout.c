@@ -145,7 +145,30 @@ static const FlyTuple *apply(FlyAlgebra *alg, const FlyLayout *layout, const Fly
   return sum;
 }
 
+static bool addOffset(const FlyLayout *layout, int64_t *index, bool isLast, int64_t *offset) {
+  for (unsigned i = 0; i < layout->count; ++i)
+    if (!addOffset(layout->modes[i], index, isLast && i + 1 == layout->count, offset))
+      return false;
+  if (!flyIsLeaf(layout))
+    return true;
+  int64_t extent = layout->n.value, term;
+  if (layout->stride->basis.length || extent == 0)
+    return false;
+  int64_t digit = isLast ? *index : *index % extent;
+  *index /= extent;
+  return flyFoldArith(FLY_MUL, digit, layout->stride->n.value, &term) &&
+         flyFoldArith(FLY_ADD, *offset, term, offset);
+}
+
+bool flyLayoutOffsetAt(const FlyLayout *layout, int64_t index, int64_t *offset) {
+  *offset = 0;
+  return layout->isStatic && addOffset(layout, &index, true, offset);
+}
+
 const FlyTuple *flyLayoutApply(FlyAlgebra *alg, const FlyLayout *layout, const FlyTuple *coord) {
+  int64_t offset;
+  if (flyIsInteger(coord) && coord->isStatic && flyLayoutOffsetAt(layout, coord->n.value, &offset))
+    return flyConstantLeaf(alg, offset);
   return apply(alg, layout, coord, flyLayoutKnownSpan(layout) > INT32_MAX);
 }
 

@@ -43,6 +43,8 @@ int64_t flyLayoutKnownSpan(const FlyLayout *layout);
 
 // layout(coord), with `*` as 0. Computed in 64 bits if the known span needs them.
 const FlyTuple *flyLayoutApply(FlyAlgebra *alg, const FlyLayout *layout, const FlyTuple *coord);
+// The same without allocating. False unless all is constant integers and nothing overflows.
+bool flyLayoutOffsetAt(const FlyLayout *layout, int64_t index, int64_t *offset);
 // (index / stride) % extent for each leaf.
 const FlyTuple *flyLayoutCoordinate(FlyAlgebra *alg, const FlyLayout *layout,
                                     const FlyTuple *index);

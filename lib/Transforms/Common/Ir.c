@@ -144,10 +144,8 @@ void flyEraseDeadOps(FlyArena *arena, MlirOperation root) {
   FlyOpList ops = flyOpsIn(arena, root);
   for (size_t i = ops.count; i-- > 1;) {
     MlirOperation op = ops.items[i];
-    // The last test is the slow one.
-    bool used = mlirOperationGetNumResults(op) ? mlirValueGetFirstUse(flyResultOf(op)).ptr != NULL
-                                               : !flyOpInfoOf(op);
-    if (!used && mlirOperationGetNumRegions(op) == 0 && flyShimIsTriviallyDead(op))
+    bool unused = mlirOperationGetNumResults(op) && !mlirValueGetFirstUse(flyResultOf(op)).ptr;
+    if (unused && mlirOperationGetNumRegions(op) == 0 && flyShimIsTriviallyDead(op))
       mlirOperationDestroy(op);
   }
 }
