@@ -17,5 +17,5 @@ export ASAN_OPTIONS=allow_user_poisoning=0
 export PATH=/usr/lib/llvm-22/bin:$PATH
 for name in "$@"; do
   "build/fuzz/test/bin/fuzz-$name" "$corpus/$name" -dict=$corpus/dictionary -max_total_time="$seconds" \
-    -timeout=25 -max_len=16384 -artifact_prefix="build/fuzz/$name-" -verbosity=0 -print_final_stats=1
+    -timeout=25 -max_len=16384 -artifact_prefix="build/fuzz/$name-" -verbosity=0 -print_funcs=0 -print_final_stats=1
 done

@@ -28,7 +28,9 @@ if config.sanitizers:
     config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0:exitcode=99"
     config.environment["UBSAN_OPTIONS"] = "print_stacktrace=1:exitcode=99"
 
+sanitize = f"-fsanitize={config.sanitizers}" if config.sanitizers else ""
 config.substitutions += [
+    ("%cc", f"clang -Wall -Wextra -Werror {sanitize} -I{config.fly_source}/include"),
     ("%python", os.path.join(config.fly_source, "build", "env", "test", "bin", "python")),
     ("%inputs", os.path.join(config.test_source_root, "Inputs")),
     ("%root", config.fly_source),

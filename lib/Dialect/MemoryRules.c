@@ -188,7 +188,7 @@ void flyRuleDecomposition(FlyCall *call) {
 static void checkAccess(FlyAlgebra *alg, const FlyValue *pointer, FlyNumber value) {
   FlySwizzle swizzle = pointer->address.swizzle;
   int64_t bytes = (flyMemoryBits(value) * flyLaneCount(value) + 7) / 8;
-  if (swizzle.mask && ((int64_t)1 << swizzle.base) % bytes)
+  if (swizzle.mask && !(flyIsPowerOfTwo(bytes) && bytes <= (int64_t)1 << swizzle.base))
     flyRefuse(alg,
               "the pointer's swizzle keeps runs of 2^%d bytes together, which an access of "
               "%" PRId64 " bytes does not divide",

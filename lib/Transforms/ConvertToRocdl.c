@@ -75,7 +75,8 @@ MlirValue flyCallIntrinsic(FlyBuilder *b, const char *name, MlirType result, Fly
                            {"op_bundle_sizes", mlirDenseI32ArrayGet(b->context, 0, segments)}));
 }
 
-static MlirValue makeAtom(FlyRocdl *c, const FlyValue *type) {
+static MlirValue makeAtom(FlyRocdl *c) {
+  const FlyValue *type = flyTypeOf(flyResultOf(c->op));
   FlyValueList fields = {0};
   for (unsigned i = 0; i < flyFieldCount(type->op); ++i) {
     FlyField field = flyFieldAt(type->op, i);
@@ -84,7 +85,8 @@ static MlirValue makeAtom(FlyRocdl *c, const FlyValue *type) {
   return flyEmitStruct(&c->builder, flyConvertedType(c, type), fields);
 }
 
-static MlirValue setField(FlyRocdl *c, const FlyValue *type) {
+static MlirValue setField(FlyRocdl *c) {
+  const FlyValue *type = flyTypeOf(flyResultOf(c->op));
   MlirStringRef name = mlirStringAttrGetValue(flyAttributeOf(c->op, "field"));
   int index = flyFieldIndex(type->op, flyArenaString(&c->arena, name.data, name.length));
   MlirValue value = flyEmitBitcast(&c->builder, flyOperandAt(c->op, 1),
@@ -128,9 +130,9 @@ static MlirValue convertFlyOp(FlyRocdl *c, FlyOpCode code) {
   case FLY_OP_STATIC:
   case FLY_OP_MAKE_COPY_ATOM:
   case FLY_OP_MAKE_MMA_ATOM:
-    return makeAtom(c, type);
+    return makeAtom(c);
   case FLY_OP_ATOM_SET_VALUE:
-    return setField(c, type);
+    return setField(c);
   case FLY_OP_MAKE_PTR:
     return flyConvertMakePointer(c);
   case FLY_OP_GET_DYN_SHARED:
@@ -138,7 +140,7 @@ static MlirValue convertFlyOp(FlyRocdl *c, FlyOpCode code) {
   case FLY_OP_ADD_OFFSET:
     return flyConvertAddOffset(c);
   case FLY_OP_INTTOPTR:
-    return flyEmitConversion(b, "llvm.inttoptr", first, flyConvertedType(c, type));
+    return flyEmitConversion(b, "llvm.inttoptr", first, flyConvertedType(c, flyTypeOf(result)));
   case FLY_OP_PTRTOINT:
     return flyEmitConversion(b, "llvm.ptrtoint", flyConverted(c, first), mlirValueGetType(result));
   case FLY_OP_TO_LLVM_PTR:

@@ -66,7 +66,7 @@ static MlirValue addAll(FlyBuilder *b, MlirValue sum, FlyValueList addends, uint
 }
 
 static bool simplify(Simplifier *s, MlirOperation op, MlirValue x, MlirValue moved) {
-  int64_t shift, mask;
+  int64_t shift = 0, mask = 0;
   MlirValue masked = besideConstant(moved, "arith.shrui", false, &shift);
   if (!masked.ptr || besideConstant(masked, "arith.andi", true, &mask).ptr != x.ptr || mask <= 0)
     return false;

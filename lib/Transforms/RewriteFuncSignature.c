@@ -117,25 +117,31 @@ static FlyValueList fieldsOf(FlyMaterializer *m, MlirValue structure) {
   return fields;
 }
 
-// Builds a value from its flat form, which starts at `*next`, and moves past that.
-static MlirValue unflatten(FlyMaterializer *m, const FlyValue *v, const MlirValue **next) {
+static MlirValue takeFirst(FlyValueList *values) {
+  if (values->count == 0)
+    return (MlirValue){0};
+  --values->count;
+  return *values->items++;
+}
+
+// Builds a value from its flat form, which it takes from the front of `next`.
+static MlirValue unflatten(FlyMaterializer *m, const FlyValue *v, FlyValueList *next) {
   FlyBuilder *b = &m->builder;
   // Blocks are not visited in the order of their ops here, so nothing made earlier can be reused.
   m->made = (FlyMap){0};
   if (flyValueIsStatic(v))
     return flyMaterialize(m, v);
   if (v->kind == FLY_POINTER)
-    return *(*next)++;
-  FlyValueList fields = v->kind == FLY_MEMREF ? FLY_NO_VALUES : fieldsOf(m, *(*next)++);
+    return takeFirst(next);
+  FlyValueList fields = v->kind == FLY_MEMREF ? FLY_NO_VALUES : fieldsOf(m, takeFirst(next));
   if (v->kind == FLY_INT_TUPLE)
     return flyEmit(b, "fly.make_int_tuple", flyValueType(b, v), fields, FLY_NO_NAMED);
 
-  const MlirValue *field = fields.items;
   Members members = membersOf(m, v);
   MlirValue parts[3] = {0};
   for (size_t i = 0; i < members.count; ++i)
     parts[v->kind == FLY_COMPOSED_LAYOUT ? 2 - i : i] =
-        unflatten(m, members.items[i].type, v->kind == FLY_MEMREF ? next : &field);
+        unflatten(m, members.items[i].type, v->kind == FLY_MEMREF ? next : &fields);
   const char *constructor = v->kind == FLY_LAYOUT            ? "fly.make_layout"
                             : v->kind == FLY_COMPOSED_LAYOUT ? "fly.make_composed_layout"
                                                              : "fly.make_view";
@@ -143,9 +149,10 @@ static MlirValue unflatten(FlyMaterializer *m, const FlyValue *v, const MlirValu
                  FLY_NO_NAMED);
 }
 
-static void replaceByFlat(FlyMaterializer *m, MlirValue old, const MlirValue **next) {
+static void replaceByFlat(FlyMaterializer *m, MlirValue old, FlyValueList *next) {
   const FlyValue *type = flyTypeOf(old);
-  mlirValueReplaceAllUsesOfWith(old, isFlattened(type) ? unflatten(m, type, next) : *(*next)++);
+  mlirValueReplaceAllUsesOfWith(old,
+                                isFlattened(type) ? unflatten(m, type, next) : takeFirst(next));
 }
 
 static void flattenArguments(FlyMaterializer *m, MlirBlock block) {
@@ -160,7 +167,7 @@ static void flattenArguments(FlyMaterializer *m, MlirBlock block) {
     for (size_t j = 0; j < types.count; ++j)
       flat[j] =
           mlirBlockInsertArgument(block, i + 1 + (intptr_t)j, types.items[j], m->builder.location);
-    replaceByFlat(m, old, &(const MlirValue *){flat});
+    replaceByFlat(m, old, &(FlyValueList){flat, types.count});
     mlirBlockEraseArgument(block, (unsigned)i);
   }
 }
@@ -272,7 +279,7 @@ static void rewrite(FlyMaterializer *m, MlirOperation op) {
     flattenOperands(m, op);
   if (!anyFlattened(op, mlirOperationGetNumResults(op), mlirOperationGetResult))
     return;
-  const MlirValue *next = rebuild(m, op).items;
+  FlyValueList next = rebuild(m, op);
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
     replaceByFlat(m, mlirOperationGetResult(op, i), &next);
   mlirOperationDestroy(op);

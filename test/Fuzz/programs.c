@@ -116,3 +116,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   flyArenaRelease(&arena);
   return 0;
 }
+
+// Every other mutation adds an op on recent values.
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed) {
+  uint64_t state = seed;
+  if (nextRandom(&state) % 2 || room - size < 100)
+    return mutateNumber(data, size, room, state);
+  const FlyOpInfo *op = &flyOps[nextRandom(&state) % FLY_OP_COUNT];
+  size += (size_t)snprintf((char *)data + size, 60, "\n%s", op->name);
+  for (const char *letter = op->operands; *letter; ++letter)
+    if (isalpha(*letter))
+      size += (size_t)snprintf((char *)data + size, 4, " %d", (int)randomBetween(&state, 0, 4));
+  return size;
+}

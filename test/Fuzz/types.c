@@ -40,3 +40,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   flyArenaRelease(&arena);
   return 0;
 }
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed) {
+  return mutateNumber(data, size, room, seed);
+}

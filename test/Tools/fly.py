@@ -125,6 +125,13 @@ def test_inputs_that_are_refused():
     )
 
 
+def test_device_code_on_the_host_is_refused():
+    host = "func.func @f() { rocdl.s.barrier \n return }"
+    Path("x.mlir").write_text(KERNEL.format("k") + host)
+    message = "llvm.amdgcn.s.barrier belongs in a kernel, not in host code"
+    compile_("x.mlir", *TARGET, "--emit", "object", "-o", "x.o", status=1, says=message)
+
+
 def test_an_error_names_the_users_line_and_its_callers():
     Path("x.mlir").write_text(
         """gpu.module @kernels { gpu.func @k(%x: i32) kernel {
@@ -184,6 +191,14 @@ def test_bad_usage():
         (["build"], "unknown command 'build'"),
         (["compile", *TARGET, "-o", "-"], "no input file is given"),
         (["compile", "k.mlir", *TARGET], "no output is given"),
+        (
+            ["compile", "k.mlir", *TARGET, "--header", "k.h", "-o", "-"],
+            "--header goes with --emit object",
+        ),
+        (
+            ["compile", "k.mlir", *TARGET, "--emit", "object", "-o", "-"],
+            "so name the header with --header",
+        ),
         (["report", "k.mlir"], "--target is needed"),
         (["report", "k.mlir", "--target", "gfx90a"], "unknown target 'gfx90a'; the targets are"),
         (["report", "k.mlir", "--target"], "the option '--target' needs a value"),

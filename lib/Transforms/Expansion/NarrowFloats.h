@@ -7,9 +7,9 @@
 #include "Transforms/Common/Builder.h"
 
 // Exact.
-MlirValue flyEmitWidenFloat(FlyBuilder *b, MlirValue narrow, FlyNumber format);
+MlirValue flyEmitWidenFloat(FlyBuilder *b, MlirValue narrow, FlyNumber type);
 // Rounds to nearest even. Past the largest value it gives infinity if the format has one, else NaN
 // if it has that, else the largest value.
-MlirValue flyEmitNarrowFloat(FlyBuilder *b, MlirValue wide, FlyNumber format);
+MlirValue flyEmitNarrowFloat(FlyBuilder *b, MlirValue wide, FlyNumber type);
 
 #endif
