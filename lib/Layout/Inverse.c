@@ -50,6 +50,8 @@ static Modes modesByStride(FlyAlgebra *alg, FlyModes leaves) {
 }
 
 static bool checkDisjoint(FlyAlgebra *alg, const FlyLayout *layout, Modes modes) {
+  if (alg->error)
+    return false;
   FLY_FOR_EACH (mode, modes) {
     if (!flyIntIsStatic(mode->stride) && modes.count > 1)
       return flyRefuse(alg, "the order of the strides of %s is not known at compile time",
@@ -64,7 +66,7 @@ static bool checkDisjoint(FlyAlgebra *alg, const FlyLayout *layout, Modes modes)
       return flyRefuse(alg, "the modes of %s overlap or interleave at offset %" PRId64,
                        flyTupleText(alg->arena, layout), mode->stride.value);
   }
-  return !alg->error;
+  return true;
 }
 
 static void pushLeaf(FlyAlgebra *alg, FlyModes *leaves, FlyInt extent, FlyInt stride) {

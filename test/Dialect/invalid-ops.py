@@ -99,6 +99,7 @@ CASES = [
     ("the size to fill, -8, is negative", "complement", [L, "-8"], L),
     ("the size to fill must be one integer", "complement", [L, "(8,8)"], L),
     ("basis strides have no order", "right_inverse", ["4:1E0"], L),
+    ("basis strides have no order", "left_inverse", ["(2,4):(4611686018427387904,0E0)"], L),
     ("the layout is empty", "left_inverse", ["0:1"], L),
     ("can be inverted depends on its run-time leaves", "right_inverse", ["(4,2):(1,?)"], "8:1"),
     ("has no meaning for the composed layout", "right_inverse", [SWIZZLED], L),
