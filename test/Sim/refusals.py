@@ -66,6 +66,23 @@ for message, body, before in [
     ("the module is for 'x86_64-pc-linux'", "", 'target triple = "x86_64-pc-linux"'),
 ]:
     fails(message, kernel(body, "", before), "gfx942")
+for message, body, before in [
+    ("gfx950 has no ballot of 32 bits", "call i32 @llvm.amdgcn.ballot.i32(i1 true)", ""),
+    (
+        "the result has no part 4",
+        "call i32 @llvm.amdgcn.cvt.sr.fp8.f32(float 1.0, i32 0, i32 0, i32 4)",
+        "",
+    ),
+    ("the source has no part 4", "call float @llvm.amdgcn.cvt.f32.fp8(i32 0, i32 4)", ""),
+    (
+        "is called with other operands than HIP's runtime takes",
+        "call i64 @__ockl_printf_begin()",
+        "declare i64 @__ockl_printf_begin()",
+    ),
+]:
+    fails(message, kernel(body, "", before), "gfx950")
+large = ", ".join(["ptr addrspace(4) byref([1000 x i32])"] * 300)
+fails("the arguments take more than", kernel("", large), "gfx942")
 fails("barrier 2 is not modelled on gfx1250", kernel(f"{AMDGCN}s.barrier.signal(i32 2)"), "gfx1250")
 
 
