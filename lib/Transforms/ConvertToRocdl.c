@@ -184,6 +184,17 @@ static MlirType carriedType(FlyRocdl *c, MlirType type) {
   return converted;
 }
 
+// Users that asked for the bits of a narrow float can now have them directly.
+static void bypassCastsBack(MlirValue asFloat, MlirValue bits) {
+  for (MlirOpOperand use = mlirValueGetFirstUse(asFloat); use.ptr;
+       use = mlirOpOperandGetNextUse(use)) {
+    MlirOperation user = mlirOpOperandGetOwner(use);
+    if (flyOpIs(user, "arith.bitcast") &&
+        mlirTypeEqual(mlirValueGetType(flyResultOf(user)), mlirValueGetType(bits)))
+      mlirValueReplaceAllUsesOfWith(flyResultOf(user), bits);
+  }
+}
+
 static void retype(FlyRocdl *c, MlirValue value, bool carried) {
   MlirType old = mlirValueGetType(value);
   if (!flyShimTypeValue(old) && !(carried && isNarrowFloat(old)))
@@ -200,6 +211,7 @@ static void retype(FlyRocdl *c, MlirValue value, bool carried) {
     flyInsertAtStart(&c->builder, mlirBlockArgumentGetOwner(value));
   MlirValue asFloat = flyEmitConversion(&c->builder, "arith.bitcast", value, old);
   mlirValueReplaceAllUsesExcept(value, asFloat, 1, (MlirOperation[]){flyDefiningOp(asFloat)});
+  bypassCastsBack(asFloat, value);
 }
 
 static void convertSignature(FlyRocdl *c, MlirOperation function) {

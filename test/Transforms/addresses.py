@@ -20,7 +20,7 @@ def swizzle(x, mask, base, shift):
 
 def read(build, count, *scalars, types=(), size=4096):
     """The offsets of the tensor that `build` makes of a pointer and any scalars."""
-    k = Kernel(pointer("i32"), pointer("i32", 1024), *types)
+    k = Kernel(pointer("i32"), pointer("i32", 256), *types)
     k.assign(k.view(k.arguments[0], f"{count}:1"), build(k, *k.arguments[1:]))
     out = np.zeros(count, np.int32)
     run(k, out, iota(size), *scalars)
