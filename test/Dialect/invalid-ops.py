@@ -33,6 +33,7 @@ WIDE = "copy_atom<!fly.universal_copy<128>, 32>"
 TO_LDS = "copy_atom<!fly_rocdl.cdna4.global_load_async_lds<96>, 32>"
 TDM = "copy_atom<!fly_rocdl.gfx1250.tdm<rank = 2, warps = 1, pad = 0, 0, cache = 0, barrier = false, timeout = false>, 0>"
 TRANSPOSING = "tiled_copy<!fly.copy_atom<!fly_rocdl.cdna4.lds_read_trans<trans = 8b, 64>, 16>, <(16,4):(4,1)>, <[64]>>"
+FEW_THREADS = "tiled_copy<!fly.copy_atom<!fly_rocdl.cdna4.lds_read_trans<trans = 16b, 64>, 16>, <(4,8):(8,1)>, <[32]>>"
 D, LEFT, RIGHT = GEMM
 SEGMENTS = "operandSegmentSizes = array<i32: 1, 1, {}, {}>"
 
@@ -145,6 +146,7 @@ CASES = [
     ("the thread index must be one integer", "tiled_copy.partition_src", [COPY, memory(L), "(?,?)"], RUN),
     ("the tile [8|32] has more modes than", "tiled_copy.partition_src", [COPY, memory("256:1"), "?"], RUN),
     ("are no whole number of atoms", "tiled_copy.partition_dst", [COPY.replace(",8):((64,1),8)", ",2):((16,1),8)"), memory(L), "?"], RUN),
+    ("4 threads with 8 values each are no whole number of atoms", "tiled_copy.partition_src", [FEW_THREADS, memory("64:1"), "?"], RUN),
     ("would tear values of 16 bits apart", "tiled_copy.partition_src", [TRANSPOSING, memory("64:1"), "?"], RUN),
     ("must have a static size", "tiled_copy.retile", [COPY, memory("(?,1,1):(1,0,0)")], RUN),
     ("a tile with '*' has no size", "tiled_copy.retile", [COPY.replace("[8|32]", "[8|*]"), registers("(8,2,3):(1,8,16)")], RUN),
