@@ -18,7 +18,7 @@ static int64_t randomValue(uint64_t *seed) {
 }
 
 static Number randomConstant(uint64_t *seed) {
-  int64_t value = randomValue(seed);
+  int64_t value = randomValue(seed) * (randomBetween(seed, 0, 9) ? 1 : (int64_t)1 << 32);
   return (Number){flyConstant(value), value};
 }
 
@@ -40,14 +40,15 @@ static Number swizzled(FlyAlgebra *alg, uint64_t *seed, Number x) {
 
 // Just `a`, where the operation that was picked has no meaning for these two.
 static Number combined(FlyAlgebra *alg, uint64_t *seed, Number a, Number b) {
-  FlyArith op = randomBetween(seed, 0, 2) ? randomBetween(seed, FLY_ADD, FLY_SHIFT_RIGHT) : FLY_ADD;
+  FlyArith op = randomBetween(seed, 0, 2) ? randomBetween(seed, FLY_ADD, FLY_EQUAL) : FLY_ADD;
   bool divides = op == FLY_DIV || op == FLY_MOD || op == FLY_CEIL_DIV;
   if (divides && b.value <= 0)
     return a;
   if (op == FLY_SHIFT_RIGHT && (b.value < 0 || b.value > 31 || a.value < 0))
     return a;
   // Leaves promise not to overflow.
-  if (flyAbs(a.value) >= 1 << 14 || flyAbs(b.value) >= 1 << 14)
+  bool wide = flyIntWidth(a.n) == 64 || flyIntWidth(b.n) == 64;
+  if ((double)(flyAbs(a.value) + 1) * (double)(flyAbs(b.value) + 1) > (wide ? 0x1p56 : 0x1p28))
     return a;
   return (Number){flyIntArith(alg, op, a.n, b.n), compute(op, 64, a.value, b.value)};
 }
@@ -63,14 +64,20 @@ static void checkExpression(uint64_t trial) {
     pool[i] = randomInput(&symbolic, &seed);
   for (int i = POOL - STEPS; i < POOL; ++i) {
     Number a = pool[randomBetween(&seed, i - 3, i - 1)];
-    Number b = randomBetween(&seed, 0, 1) ? pool[randomBetween(&seed, 0, i - 1)] : randomConstant(&seed);
+    Number b =
+        randomBetween(&seed, 0, 1) ? pool[randomBetween(&seed, 0, i - 1)] : randomConstant(&seed);
     int64_t choice = randomBetween(&seed, 0, 5);
-    Number x = choice == 0 ? swizzled(&alg, &seed, a) : choice == 1 ? combined(&alg, &seed, b, a) : combined(&alg, &seed, a, b);
+    Number x = choice == 0   ? swizzled(&alg, &seed, a)
+               : choice == 1 ? combined(&alg, &seed, b, a)
+                             : combined(&alg, &seed, a, b);
     // A product of many zeros can have a divisor beyond 64 bits.
     if (alg.error)
       break;
-    CHECK(symbolicValue(x.n) == x.value, "trial %" PRIu64 ", step %d: %" PRId64 ", not %" PRId64, trial, i, symbolicValue(x.n), x.value);
-    CHECK(flyIntIsStatic(x.n) || x.value % x.n.value == 0, "trial %" PRIu64 ", step %d: %" PRId64 " does not divide %" PRId64, trial, i, x.n.value, x.value);
+    CHECK(symbolicValue(x.n) == x.value, "trial %" PRIu64 ", step %d: %" PRId64 ", not %" PRId64,
+          trial, i, symbolicValue(x.n), x.value);
+    CHECK(flyIntIsStatic(x.n) || x.value % x.n.value == 0,
+          "trial %" PRIu64 ", step %d: %" PRId64 " does not divide %" PRId64, trial, i, x.n.value,
+          x.value);
     pool[i] = x;
   }
   flyArenaRelease(&arena);
