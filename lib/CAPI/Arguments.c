@@ -28,10 +28,7 @@ FLY_PRINTF(2) static bool refuse(Binding *binding, const char *format, ...) {
   if (label.length)
     flyTextFormat(&text, " (%.*s)", (int)label.length, label.data);
   flyTextFormat(&text, " of '%s' ", binding->signature->name);
-  va_list arguments;
-  va_start(arguments, format);
-  flyTextFormatList(&text, format, arguments);
-  va_end(arguments);
+  FLY_FORMAT_ARGUMENTS(&text, format);
   flyDiagnose(binding->sink, FLY_ERROR, binding->signature->location, "%s; its type is %s",
               flyTextString(&text), binding->parameter->type);
   return false;

@@ -28,15 +28,9 @@ FlyCompileOptions flyCompileOptionsCreate(MlirStringRef target) {
   return (FlyCompileOptions){options};
 }
 
-// The arena is copied out first, since it lies in the memory that it frees.
-static void releaseOwner(const FlyArena *inside) {
-  FlyArena arena = *inside;
-  flyArenaRelease(&arena);
-}
-
 void flyCompileOptionsDestroy(FlyCompileOptions options) {
   if (options.ptr)
-    releaseOwner(&((FlyOptions *)options.ptr)->arena);
+    flyArenaRelease(&((FlyOptions *)options.ptr)->arena);
 }
 
 void flyCompileOptionsSetFormat(FlyCompileOptions options, FlyOutputFormat format) {
@@ -164,13 +158,13 @@ FlyCompilation flyCompilationCreate(MlirModule module, FlyCompileOptions options
   bool succeeded = compile(c, mlirModuleGetOperation(module), options.ptr, reporter.sink);
   flyReporterEnd(&reporter);
   if (!succeeded)
-    releaseOwner(&c->arena);
+    flyArenaRelease(&c->arena);
   return (FlyCompilation){succeeded ? c : NULL};
 }
 
 void flyCompilationDestroy(FlyCompilation compilation) {
   if (compilation.ptr)
-    releaseOwner(&((Compilation *)compilation.ptr)->arena);
+    flyArenaRelease(&((Compilation *)compilation.ptr)->arena);
 }
 
 MlirStringRef flyCompilationGetBytes(FlyCompilation compilation) {

@@ -20,7 +20,7 @@ void flyPrepareContext(MlirContext context) {
 
 static FlyOpList gpuModulesOf(FlyArena *arena, MlirOperation module) {
   FlyOpList found = {0};
-  MlirBlock body = mlirRegionGetFirstBlock(mlirOperationGetRegion(module, 0));
+  MlirBlock body = flyBodyOf(module);
   FLY_FOR_EACH_OP (op, body)
     if (flyOpIs(op, "gpu.module"))
       FLY_PUSH(arena, found, op);

@@ -28,10 +28,6 @@ static void registerHostPasses(void) {
   mlirRegisterConversionGpuToLLVMConversionPass();
 }
 
-static MlirBlock bodyOf(MlirOperation op) {
-  return mlirRegionGetFirstBlock(mlirOperationGetRegion(op, 0));
-}
-
 //===-- Signatures ------------------------------------------------------------------------------===
 
 static const char *copyString(FlyArena *arena, MlirStringRef string) {
@@ -103,7 +99,7 @@ static FlyEntrySignature signatureOf(FlyArena *arena, MlirOperation function) {
 }
 
 static bool isHostFunction(MlirOperation op) {
-  if (!(flyOpIs(op, "func.func") && bodyOf(op).ptr))
+  if (!(flyOpIs(op, "func.func") && flyBodyOf(op).ptr))
     return false;
   MlirAttribute visibility = flyAttributeOf(op, "sym_visibility");
   return !visibility.ptr ||
@@ -112,16 +108,16 @@ static bool isHostFunction(MlirOperation op) {
 
 static bool isKernel(MlirOperation op) {
   return (flyOpIs(op, "gpu.func") && flyAttributeOf(op, "gpu.kernel").ptr) ||
-         (flyOpIs(op, "llvm.func") && flyAttributeOf(op, "rocdl.kernel").ptr && bodyOf(op).ptr);
+         (flyOpIs(op, "llvm.func") && flyAttributeOf(op, "rocdl.kernel").ptr && flyBodyOf(op).ptr);
 }
 
 static void readSignatures(FlyArena *arena, MlirOperation module, FlyWholeModule *result) {
-  FLY_FOR_EACH_OP (op, bodyOf(module)) {
+  FLY_FOR_EACH_OP (op, flyBodyOf(module)) {
     if (isHostFunction(op))
       FLY_PUSH(arena, result->hostFunctions, signatureOf(arena, op));
     if (!flyOpIs(op, "gpu.module"))
       continue;
-    FLY_FOR_EACH_OP (inner, bodyOf(op))
+    FLY_FOR_EACH_OP (inner, flyBodyOf(op))
       if (isKernel(inner))
         FLY_PUSH(arena, result->kernels, signatureOf(arena, inner));
   }
@@ -152,7 +148,7 @@ static void embedImage(FlyArena *arena, MlirOperation module, const FlyChip *chi
       BINARY_FORMAT, (MlirStringRef){result->image.data, result->image.length},
       mlirAttributeGetNull());
   MlirAttribute explicit = flyParsedAttr(&b, "#fly.explicit_module");
-  for (MlirOperation op = mlirBlockGetFirstOperation(bodyOf(module)), next; op.ptr; op = next) {
+  for (MlirOperation op = mlirBlockGetFirstOperation(flyBodyOf(module)), next; op.ptr; op = next) {
     next = mlirOperationGetNextInBlock(op);
     if (!flyOpIs(op, "gpu.module"))
       continue;
@@ -246,8 +242,8 @@ FlyHostObject flyHostObjectCreate(MlirModule module, FlyCompileOptions options,
 }
 
 void flyHostObjectDestroy(FlyHostObject object) {
-  FlyArena arena = object.ptr ? ((HostObject *)object.ptr)->arena : (FlyArena){0};
-  flyArenaRelease(&arena);
+  if (object.ptr)
+    flyArenaRelease(&((HostObject *)object.ptr)->arena);
 }
 
 MlirStringRef flyHostObjectGetBytes(FlyHostObject object) {

@@ -23,10 +23,7 @@ bool flyTypeIsACoordTensor(MlirType type) { return flyTypeIsOfKind(type, FLY_COO
 FLY_PRINTF(2) static MlirType parse(MlirLocation location, const char *format, ...) {
   FlyTypeWriter w;
   flyStartType(&w, location);
-  va_list arguments;
-  va_start(arguments, format);
-  flyTextFormatList(&w.text, format, arguments);
-  va_end(arguments);
+  FLY_FORMAT_ARGUMENTS(&w.text, format);
   return flyFinishType(&w);
 }
 

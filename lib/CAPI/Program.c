@@ -39,8 +39,7 @@ void flyProgramDestroy(FlyProgram handle) {
   if (program->kernels.ptr)
     flyDeviceSynchronize((FlyDevice){program->device});
   flyDeviceModuleDestroy(program->kernels);
-  FlyArena arena = program->arena;
-  flyArenaRelease(&arena);
+  flyArenaRelease(&program->arena);
 }
 
 static const FlyChip *chipOf(Program *program) {

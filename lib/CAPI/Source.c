@@ -63,10 +63,6 @@ MlirModule flyModuleCreateParse(MlirContext context, MlirStringRef source, MlirS
   return module;
 }
 
-static MlirBlock bodyOf(MlirOperation op) {
-  return mlirRegionGetFirstBlock(mlirOperationGetRegion(op, 0));
-}
-
 static void moveOps(MlirBlock from, MlirBlock to) {
   for (MlirOperation op; (op = mlirBlockGetFirstOperation(from)).ptr;) {
     MlirOperation twin = {0};
@@ -76,7 +72,7 @@ static void moveOps(MlirBlock from, MlirBlock to) {
             flyAttributeOf(other, "sym_name").ptr == flyAttributeOf(op, "sym_name").ptr)
           twin = other;
     if (twin.ptr) {
-      moveOps(bodyOf(op), bodyOf(twin));
+      moveOps(flyBodyOf(op), flyBodyOf(twin));
       mlirOperationDestroy(op);
     } else {
       mlirOperationRemoveFromParent(op);

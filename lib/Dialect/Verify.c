@@ -85,10 +85,7 @@ static void emitError(MlirLocation location, MlirStringRef opName, const char *m
 bool flyOpError(MlirOperation op, const char *format, ...) {
   FlyArena arena = {0};
   FlyText message = {&arena};
-  va_list arguments;
-  va_start(arguments, format);
-  flyTextFormatList(&message, format, arguments);
-  va_end(arguments);
+  FLY_FORMAT_ARGUMENTS(&message, format);
   intptr_t count = flyOpInfoOf(op) ? mlirOperationGetNumOperands(op) : 0;
   MlirType *operands = FLY_NEW_ARRAY(&arena, MlirType, count);
   for (intptr_t i = 0; i < count; ++i)

@@ -6,10 +6,7 @@ bool flyRefuse(FlyAlgebra *alg, const char *format, ...) {
   if (alg->error)
     return false;
   FlyText message = {alg->arena};
-  va_list arguments;
-  va_start(arguments, format);
-  flyTextFormatList(&message, format, arguments);
-  va_end(arguments);
+  FLY_FORMAT_ARGUMENTS(&message, format);
   alg->error = flyTextString(&message);
   return false;
 }

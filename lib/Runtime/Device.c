@@ -32,10 +32,7 @@ FlyDiagnosticSink flyDeviceSink(FlyDeviceState *device) {
 bool flyDeviceFail(FlyDeviceState *device, const char *format, ...) {
   FlyArena arena = {0};
   FlyText text = {&arena};
-  va_list arguments;
-  va_start(arguments, format);
-  flyTextFormatList(&text, format, arguments);
-  va_end(arguments);
+  FLY_FORMAT_ARGUMENTS(&text, format);
   passOn(device, FLY_ERROR, device->location, flyTextString(&text));
   flyArenaRelease(&arena);
   return false;
@@ -161,11 +158,6 @@ bool flyDeviceFill(FlyDevice device, FlyDeviceAddress to, uint8_t byte, size_t b
 
 //===-- Modules and launches --------------------------------------------------------------------===
 
-static void releaseModule(FlyModuleState *module) {
-  FlyArena arena = module->arena;
-  flyArenaRelease(&arena);
-}
-
 FlyDeviceModule flyDeviceModuleCreate(FlyDevice device, FlyString image) {
   FlyDeviceState *state = stateOf(device);
   FlyArena arena = {0};
@@ -174,7 +166,7 @@ FlyDeviceModule flyDeviceModuleCreate(FlyDevice device, FlyString image) {
   *module = (FlyModuleState){state, .next = state->modules, .image = image, .arena = arena};
   module->native = state->kind->load(state, image);
   if (!module->native) {
-    releaseModule(module);
+    flyArenaRelease(&module->arena);
     return (FlyDeviceModule){0};
   }
   state->modules = module;
@@ -190,7 +182,7 @@ void flyDeviceModuleDestroy(FlyDeviceModule handle) {
     link = &(*link)->next;
   *link = module->next;
   module->device->kind->unload(module->device, module->native);
-  releaseModule(module);
+  flyArenaRelease(&module->arena);
 }
 
 FlyDeviceKernel flyDeviceModuleGetKernel(FlyDeviceModule handle, FlyString name) {

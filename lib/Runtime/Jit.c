@@ -102,8 +102,7 @@ void flyJitDestroy(FlyJit *jit) {
     flyDeviceCallHostFunction(jit->device, jit->destructors, NULL);
   if (jit->engine)
     succeeds(jit, LLVMOrcDisposeLLJIT(jit->engine));
-  FlyArena arena = jit->arena;
-  flyArenaRelease(&arena);
+  flyArenaRelease(&jit->arena);
 }
 
 FlyHostFunction flyJitFindEntry(FlyJit *jit, const char *name) {

@@ -48,20 +48,12 @@ void flySimDiagnoseAt(FlyDiagnosticSink sink, FlySeverity severity, LLVMValueRef
   flyArenaRelease(&arena);
 }
 
-#define FORMAT_ARGUMENTS(text, format)                                                             \
-  do {                                                                                             \
-    va_list arguments;                                                                             \
-    va_start(arguments, format);                                                                   \
-    flyTextFormatList(text, format, arguments);                                                    \
-    va_end(arguments);                                                                             \
-  } while (0)
-
 FlySimRows flySimFail(FlySimDecoder *d, const char *format, ...) {
   if (d->failed)
     return (FlySimRows){0};
   d->failed = true;
   FlyText text = {d->arena};
-  FORMAT_ARGUMENTS(&text, format);
+  FLY_FORMAT_ARGUMENTS(&text, format);
   if (d->instruction)
     flySimDiagnoseAt(d->sink, FLY_ERROR, d->instruction, flyTextString(&text));
   else
@@ -91,7 +83,7 @@ FlySimReport flySimMakeReport(const FlySimWave *wave, uint32_t site, int lane, c
 
 bool flySimFault(FlySimWave *wave, uint32_t site, int lane, const char *format, ...) {
   FlyText text = {&wave->worker->arena};
-  FORMAT_ARGUMENTS(&text, format);
+  FLY_FORMAT_ARGUMENTS(&text, format);
   wave->worker->fault = flySimMakeReport(wave, site, lane, flyTextString(&text));
   wave->state = FLY_SIM_ENDED;
   return false;
@@ -99,7 +91,7 @@ bool flySimFault(FlySimWave *wave, uint32_t site, int lane, const char *format, 
 
 void flySimFaultNote(FlySimWorker *worker, uint32_t site, const char *format, ...) {
   FlyText text = {&worker->arena};
-  FORMAT_ARGUMENTS(&text, format);
+  FLY_FORMAT_ARGUMENTS(&text, format);
   worker->fault.note = flyTextString(&text);
   worker->fault.otherSite = site;
 }
@@ -110,7 +102,7 @@ void flySimWarn(FlySimWave *wave, uint32_t site, int lane, const char *format, .
     return;
   worker->warned[site] = true;
   FlyText text = {&worker->arena};
-  FORMAT_ARGUMENTS(&text, format);
+  FLY_FORMAT_ARGUMENTS(&text, format);
   FLY_PUSH(&worker->arena, worker->warnings,
            flySimMakeReport(wave, site, lane, flyTextString(&text)));
 }

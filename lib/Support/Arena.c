@@ -61,10 +61,12 @@ char *flyArenaString(FlyArena *arena, const char *text, size_t length) {
 }
 
 void flyArenaRelease(FlyArena *arena) {
-  while (arena->chunks) {
-    FlyArenaChunk *previous = arena->chunks->previous;
-    free(arena->chunks);
-    arena->chunks = previous;
-  }
+  FlyArenaChunk *chunk = arena->chunks;
+  arena->chunks = NULL;
   arena->next = arena->end = NULL;
+  while (chunk) {
+    FlyArenaChunk *previous = chunk->previous;
+    free(chunk);
+    chunk = previous;
+  }
 }

@@ -22,7 +22,7 @@ __attribute__((returns_nonnull)) void *flyArenaCopy(FlyArena *arena, const void 
                                                     size_t bytes);
 // A copy of `length` characters with a terminator.
 char *flyArenaString(FlyArena *arena, const char *text, size_t length);
-// Frees everything. The arena can be used again.
+// Frees everything. The arena can be used again, unless it lay in its own memory.
 void flyArenaRelease(FlyArena *arena);
 
 #define FLY_NEW(arena, Type) ((Type *)flyArenaAllocate(arena, sizeof(Type)))

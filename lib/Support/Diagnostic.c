@@ -4,10 +4,7 @@ void flyDiagnose(FlyDiagnosticSink sink, FlySeverity severity, FlySourceLocation
                  const char *format, ...) {
   FlyArena arena = {0};
   FlyText message = {&arena};
-  va_list arguments;
-  va_start(arguments, format);
-  flyTextFormatList(&message, format, arguments);
-  va_end(arguments);
+  FLY_FORMAT_ARGUMENTS(&message, format);
   sink.handle(sink.userData, severity, location, flyTextString(&message));
   flyArenaRelease(&arena);
 }

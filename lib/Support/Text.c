@@ -47,18 +47,10 @@ void flyTextFormatList(FlyText *text, const char *format, va_list arguments) {
   text->length += (size_t)length;
 }
 
-void flyTextFormat(FlyText *text, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  flyTextFormatList(text, format, arguments);
-  va_end(arguments);
-}
+void flyTextFormat(FlyText *text, const char *format, ...) { FLY_FORMAT_ARGUMENTS(text, format); }
 
 const char *flyFormat(FlyArena *arena, const char *format, ...) {
   FlyText text = {arena};
-  va_list arguments;
-  va_start(arguments, format);
-  flyTextFormatList(&text, format, arguments);
-  va_end(arguments);
+  FLY_FORMAT_ARGUMENTS(&text, format);
   return flyTextString(&text);
 }

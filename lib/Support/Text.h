@@ -21,6 +21,15 @@ void flyTextPutInt(FlyText *text, int64_t value);
 FLY_PRINTF(2) void flyTextFormat(FlyText *text, const char *format, ...);
 void flyTextFormatList(FlyText *text, const char *format, va_list arguments);
 
+// In a printf-like function, appends its own message.
+#define FLY_FORMAT_ARGUMENTS(text, format)                                                         \
+  do {                                                                                             \
+    va_list arguments;                                                                             \
+    va_start(arguments, format);                                                                   \
+    flyTextFormatList(text, format, arguments);                                                    \
+    va_end(arguments);                                                                             \
+  } while (0)
+
 // Terminated, and never null.
 static inline const char *flyTextString(const FlyText *text) {
   return text->data ? text->data : "";

@@ -17,10 +17,7 @@ static void report(FlyTargetJob *job, FlySourceLocation location, const char *me
 
 void flyTargetError(FlyTargetJob *job, LLVMValueRef at, const char *format, ...) {
   FlyText message = {&job->arena};
-  va_list arguments;
-  va_start(arguments, format);
-  flyTextFormatList(&message, format, arguments);
-  va_end(arguments);
+  FLY_FORMAT_ARGUMENTS(&message, format);
   report(job, at ? flyIrLocation(&job->arena, at) : flyIrModuleLocation(&job->arena, job->module),
          flyTextString(&message));
 }

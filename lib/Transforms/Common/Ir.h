@@ -37,6 +37,9 @@ MlirOperation flyDefiningOp(MlirValue value);
 // The op itself or the nearest one around it with this name; else null.
 MlirOperation flyEnclosing(MlirOperation op, const char *name);
 
+static inline MlirBlock flyBodyOf(MlirOperation op) {
+  return mlirRegionGetFirstBlock(mlirOperationGetRegion(op, 0));
+}
 static inline MlirValue flyOperandAt(MlirOperation op, intptr_t i) {
   return mlirOperationGetOperand(op, i);
 }

@@ -90,7 +90,7 @@ static MlirValue addressOfLds(FlyRocdl *c, int64_t bytes, int64_t alignment) {
     flyRefuse(&c->alg, "needs LDS, so it must be inside a gpu.module");
     return flyEmitPoison(b, pointer);
   }
-  MlirBlock body = mlirRegionGetFirstBlock(mlirOperationGetRegion(module, 0));
+  MlirBlock body = flyBodyOf(module);
   LdsGlobals *globals = globalsOf(c, body);
   MlirAttribute name = bytes ? (MlirAttribute){0} : globals->dynamic;
   if (!name.ptr) {
