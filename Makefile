@@ -1,6 +1,6 @@
 # A thin front to CMake. Every target first installs what it lacks.
 
-.PHONY: build demo test test-sanitize test-peers fuzz bench lint format clean
+.PHONY: build demo test test-sanitize test-peers test-kernels fuzz bench lint format clean
 
 DEMO = test/Inputs/typed-ir/gemm_f16_mfma16.mlir
 FUZZ_SECONDS = 120
@@ -24,6 +24,9 @@ test-sanitize:
 test-peers: build
 	@scripts/python-env.sh peers test/Peers/requirements.txt
 	@/usr/lib/llvm-22/bin/lit -sv build/test/Peers
+
+test-kernels: build
+	build/bin/fly-check kernels --full
 
 fuzz:
 	@scripts/fuzz.sh $(FUZZ_SECONDS)

@@ -25,7 +25,7 @@ for page in [root / "README.md", *sorted((root / "docs").glob("*.md"))]:
             assert "fly." not in opt(block, "--fly-pipeline=target=gfx942")
         elif language == "c":
             Path("example.c").write_text(block)
-        elif language == "sh":
+        elif language == "sh" and "fly-check" not in block:  # python-examples.py runs those
             commands += block
     printed[page.name] = subprocess.check_output(["bash", "-ec", PRELUDE + commands], text=True)
 

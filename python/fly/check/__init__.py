@@ -1,0 +1,1 @@
+"""The fly-check command. See docs/tasks.md."""

@@ -1,0 +1,5 @@
+import sys
+
+from fly.check.command import main
+
+sys.exit(main())

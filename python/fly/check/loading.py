@@ -1,0 +1,98 @@
+"""Runs a task file to get its cases."""
+
+import functools
+import sys
+import traceback
+import types
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from fly.errors import Error
+from fly.task import Task
+from fly.task.failures import Failure, task_line
+
+
+@dataclass(frozen=True)
+class Listing:
+    """What can be said of a case without running it."""
+
+    name: str
+    is_full: bool
+    is_refusal: bool
+    public_tasks: tuple[str, ...]
+    exclusions: dict[str, str]  # why each target is skipped
+    place: str
+
+
+def describe_exception(error: BaseException) -> str:
+    """An exception in a task's own code, as a located message."""
+    if isinstance(error, SyntaxError):
+        return f"{error.filename}:{error.lineno}:{error.offset}: error: {error.msg}"
+    frames = traceback.extract_tb(error.__traceback__)
+    if isinstance(error, Error):
+        text = error.messages[0].text
+    elif isinstance(error, AssertionError):
+        text = str(error) or f"`{frames[-1].line}` fails"
+    else:
+        text = f"{type(error).__name__}: {error}"
+    return f"{task_line(frames)}: error: {text}"
+
+
+def run_file(path: Path) -> types.ModuleType:
+    """It may import files beside it. Those are forgotten again, as folders may share names."""
+    module = types.ModuleType(f"fly_task_{path.stem}")
+    module.__file__ = str(path)
+    folder, known = path.parent.resolve(), set(sys.modules)
+    sys.modules[module.__name__] = module
+    sys.path.append(str(folder))
+    try:
+        exec(compile(path.read_bytes(), str(path), "exec"), module.__dict__)
+    finally:
+        sys.path.remove(str(folder))
+        for name in set(sys.modules) - known - {module.__name__}:
+            if Path(getattr(sys.modules[name], "__file__", None) or "/").parent == folder:
+                del sys.modules[name]
+    return module
+
+
+@functools.cache
+def load_task(path: Path) -> Task:
+    try:
+        task = getattr(run_file(path), "task", None)
+    except Failure:
+        raise
+    except (Exception, SystemExit) as error:
+        raise Failure("task", describe_exception(error)) from None
+    if not isinstance(task, Task):
+        raise Failure("task", f"{path}:1: error: the file must assign `task = Task()`")
+    if not task.cases:
+        raise Failure("task", f"{path}:1: error: the task has no case")
+    names = Counter(case.name for case in task.cases)
+    for case in reversed(task.cases):
+        if names[case.name] > 1:
+            raise Failure("task", f"{case.place}: error: two cases are named '{case.name}'")
+    return task
+
+
+def source_of(path: Path, task: Task) -> Path:
+    return path.parent / task.source if task.source else path.with_suffix(".mlir")
+
+
+def list_cases(path: Path) -> list[Listing] | str:
+    """Or why the file does not load."""
+    try:
+        task = load_task(path)
+    except Failure as failure:
+        return str(failure)
+    return [
+        Listing(
+            case.name,
+            case.is_full,
+            bool(case.refusal),
+            case.public_tasks,
+            case.exclusions | task.exclusions,
+            case.place,
+        )
+        for case in task.cases
+    ]

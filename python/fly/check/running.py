@@ -1,0 +1,137 @@
+"""Runs one case on one target, in a worker process."""
+
+import dataclasses
+import functools
+import time
+import warnings
+import zlib
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from fly.check.loading import describe_exception, load_task, source_of
+from fly.device import Device
+from fly.errors import Error, Remark
+from fly.task import Case, Trial
+from fly.task.bench import Bench
+from fly.task.failures import Failure, Refusal, Skip, Stage
+
+
+@dataclass(frozen=True)
+class Job:
+    task: Path
+    case: str
+    target: str
+    seed: int = 0
+    on_gpu: bool = False
+    candidate: Path | None = None  # replaces the task's source
+
+
+@dataclass
+class Outcome:
+    job: Job
+    status: Literal["passed", "failed", "skipped"] = "passed"
+    stage: Stage | None = None  # of a failure
+    message: str = ""  # why it failed or was skipped
+    warnings: list[str] = field(default_factory=list)
+    worst: float | None = None  # the largest share of a bound that an error used
+    counts: dict[str, int] = field(default_factory=dict)
+    kernels: list[dict[str, Any]] = field(default_factory=list)  # their reports
+    seconds: float = 0.0  # that the check took, which says nothing of the kernel's speed
+
+    def fail(self, stage: Stage, message: str) -> "Outcome":
+        self.status, self.stage, self.message = "failed", stage, message
+        return self
+
+
+@functools.cache
+def _device(target: str, on_gpu: bool) -> Device:
+    return Device.hip() if on_gpu else Device.simulator(target)
+
+
+def prepare(job: Job) -> tuple[Case, Bench]:
+    task = load_task(job.task)
+    case = next(case for case in task.cases if case.name == job.case)
+    source = job.candidate or source_of(job.task, task)
+    return case, Bench(_device(job.target, job.on_gpu), source, task.entry, job.task.parent)
+
+
+def _run_body(case: Case, trial: Trial) -> None:
+    try:
+        case.body(trial)
+    except Refusal as refusal:
+        if not case.refusal:
+            raise
+        # The last line is only the place in the task.
+        if case.refusal not in str(refusal).rpartition("\n")[0]:
+            wanted = f"{case.place}: error: the refusal must say '{case.refusal}', but it is:"
+            raise Failure(refusal.stage, f"{wanted}\n{refusal}") from None
+    except (Failure, Skip):
+        raise
+    except (Exception, SystemExit) as error:
+        stage: Stage = "correctness" if isinstance(error, AssertionError) else "task"
+        raise Failure(stage, describe_exception(error)) from None
+    else:
+        if case.refusal:
+            wanted = f"it must be refused with '{case.refusal}', but was accepted"
+            raise Failure("correctness", f"{case.place}: error: {wanted}")
+        if not trial.checks:
+            raise Failure("task", f"{case.place}: error: the case checks no output")
+
+
+def run_trial(case: Case, bench: Bench, seed: int) -> Trial:
+    """Raises a failure unless the results are right. The data is the same on every target."""
+    trial = Trial(bench, (seed, zlib.crc32(case.name.encode())))
+    _run_body(case, trial)
+    for buffer in trial.ledger.buffers.values():
+        if stray := buffer.stray_writes():
+            raise Failure("correctness", f"{case.place}: error: {stray}")
+    return trial
+
+
+def _check(job: Job, outcome: Outcome) -> None:
+    case, bench = prepare(job)
+    worst = 0.0
+    if bench.device.is_simulator:
+        worst = run_trial(case, dataclasses.replace(bench, is_optimized=False), job.seed).worst
+    try:
+        trial = run_trial(case, bench, job.seed)
+    except Failure as failure:
+        if failure.stage == "correctness" and bench.device.is_simulator:
+            note = f"{case.place}: note: the IR as written passes; this is the optimised IR"
+            raise Failure(failure.stage, f"{failure}\n{note}") from None
+        raise
+    if case.refusal:
+        return
+    outcome.worst = max(worst, trial.worst)
+    totals = Counter[str]()
+    for kernel in trial.kernels:
+        totals.update(kernel.usage.total)
+        outcome.kernels += [each for each in kernel.report if each not in outcome.kernels]
+    outcome.counts = dict(totals)
+    if objections := [text for kernel in trial.kernels for text in kernel.objections()]:
+        raise Failure("limits", "\n".join(objections))
+
+
+def run_case(job: Job) -> Outcome:
+    outcome, start = Outcome(job), time.monotonic()
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            _check(job, outcome)
+        except Failure as failure:
+            outcome.fail(failure.stage, str(failure))
+        except Error as error:
+            outcome.fail("task", str(error))
+        except Skip as skip:
+            outcome.status, outcome.message = "skipped", str(skip)
+    texts = (
+        str(each.message)
+        if each.category is Remark
+        else f"{each.filename}:{each.lineno}: warning: {each.message}"
+        for each in caught
+    )
+    outcome.warnings = list(dict.fromkeys(texts))
+    outcome.seconds = round(time.monotonic() - start, 3)
+    return outcome

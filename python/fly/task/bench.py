@@ -1,0 +1,78 @@
+"""Where a trial's kernels come from, and how they run."""
+
+import functools
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from fly.device import Device
+from fly.errors import Error
+from fly.module import Module
+from fly.program import Entry, Program
+from fly.task.memory import Buffer
+from fly.tensors import Staging
+
+_GUARD_BYTES = 4096
+
+
+@functools.lru_cache(maxsize=32)
+def compiled(
+    device: Device, files: tuple[Path, ...], parameters: tuple[tuple[str, str], ...]
+) -> Program:
+    """Cases that differ only at run time share a program."""
+    program = Program(Module(files, dict(parameters)), device)
+    if not program.code_object or not program.report:
+        raise Error(f"{files[0]} has no kernel")
+    return program
+
+
+@dataclass
+class Usage:
+    """The simulator's counts, in total and for each buffer."""
+
+    total: Counter[str] = field(default_factory=Counter)
+    by_buffer: dict[Buffer, Counter[str]] = field(default_factory=dict)
+
+    def add(self, other: "Usage") -> None:
+        self.total.update(other.total)
+        for buffer, counts in other.by_buffer.items():
+            self.by_buffer.setdefault(buffer, Counter()).update(counts)
+
+
+@dataclass
+class Bench:
+    device: Device
+    source: Path
+    entry: str
+    folder: Path  # of the task file
+    is_optimized: bool = True  # the simulator's IR; counts mean something only then
+
+    @property
+    def counts(self) -> bool:
+        return self.device.is_simulator and self.is_optimized
+
+    def stage(self, buffers: Sequence[Buffer]) -> Staging:
+        return Staging(self.device, [buffer.array for buffer in buffers], guard=_GUARD_BYTES)
+
+    @staticmethod
+    def placed(staging: Staging, values: Sequence[object]) -> list[object]:
+        return [staging.tensor(v) if isinstance(v, np.ndarray) else v for v in values]
+
+    def execute(self, entry: Entry, values: Sequence[object], buffers: Sequence[Buffer]) -> Usage:
+        """Calls the entry. `buffers` has what the arrays among `values` are views of."""
+        if self.device.is_simulator:
+            self.device.set_optimized(self.is_optimized)
+        with self.stage(buffers) as staging:
+            arguments = self.placed(staging, values)
+            if not self.counts:
+                entry(*arguments)
+                staging.fetch()
+                return Usage()
+            with self.device.counting() as counts:
+                entry(*arguments)
+            staging.fetch()
+            starts = {buffer: staging.tensor(buffer.bytes).address for buffer in buffers}
+        return Usage(counts.total, {b: counts.by_address[start] for b, start in starts.items()})

@@ -1,0 +1,95 @@
+"""What a task file declares: its kernel, its targets and its cases."""
+
+from collections.abc import Callable
+from typing import Concatenate, ParamSpec, Self
+
+import numpy as np
+
+from fly.errors import Error
+from fly.module import expression, targets
+from fly.task.failures import misuse, task_line
+from fly.task.trial import Trial
+
+P = ParamSpec("P")
+
+
+def _exclusions(supported: tuple[str, ...], because: str) -> dict[str, str]:
+    for target in supported:
+        if target not in targets():
+            raise misuse(f"unknown target {target!r}: Fly knows {', '.join(targets())}")
+    if not supported or not because:
+        raise misuse("name the targets that are supported, and say why the others are not")
+    return {target: because for target in targets() if target not in supported}
+
+
+def _word(value: object) -> str:
+    """An argument's part in the name of a case. It is the same on every run, as it seeds data."""
+    if isinstance(value, list | tuple):
+        return f"({','.join(map(_word, value))})"
+    if isinstance(value, np.ndarray):
+        return _word(value.tolist())
+    try:
+        return "none" if value is None else expression(value)
+    except Error:
+        own_text = type(value).__repr__ is not object.__repr__
+        return getattr(value, "__name__", repr(value) if own_text else type(value).__name__)
+
+
+class Case:
+    """A function with its arguments. Each method returns the case, so they chain."""
+
+    def __init__(self, name: str, body: Callable[[Trial], None]) -> None:
+        self.name, self.body, self.place = name, body, task_line()
+        self.is_full = False
+        self.public_tasks: tuple[str, ...] = ()
+        self.exclusions: dict[str, str] = {}
+        self.refusal = ""
+
+    def named(self, name: str) -> Self:
+        """Replaces the name, which is made of the function's and the arguments."""
+        self.name = name
+        return self
+
+    def full(self, only_then: bool = True) -> Self:
+        """Runs it only under --full."""
+        self.is_full = only_then
+        return self
+
+    def only(self, *supported: str, because: str) -> Self:
+        """Skips it on other targets."""
+        self.exclusions |= _exclusions(supported, because)
+        return self
+
+    def refused(self, message: str) -> Self:
+        """It passes if Fly stops it with an error that contains this text."""
+        if not message:
+            raise misuse("give some of the text of the refusal")
+        self.refusal = message
+        return self
+
+    def covers(self, *public_tasks: str) -> Self:
+        """Names the public tasks whose variant this is, such as t/rmsnorm2d."""
+        self.public_tasks += public_tasks
+        return self
+
+
+class Task:
+    """`source` is relative to the task file; by default NAME.py tests NAME.mlir."""
+
+    def __init__(self, source: str = "", *, entry: str = "") -> None:
+        self.source, self.entry = source, entry
+        self.cases: list[Case] = []
+        self.exclusions: dict[str, str] = {}
+
+    def only(self, *supported: str, because: str) -> Self:
+        """Skips every case on other targets."""
+        self.exclusions |= _exclusions(supported, because)
+        return self
+
+    def case(
+        self, function: Callable[Concatenate[Trial, P], None], /, *args: P.args, **kwargs: P.kwargs
+    ) -> Case:
+        """Adds a case that calls `function` with a `Trial` and these arguments."""
+        words = [*map(_word, (function, *args)), *(f"{k}={_word(v)}" for k, v in kwargs.items())]
+        self.cases.append(Case(" ".join(words), lambda trial: function(trial, *args, **kwargs)))
+        return self.cases[-1]
