@@ -277,7 +277,7 @@ def Fly_MakeMmaAtomOp : Fly_Op<"make_mma_atom", (ins), (outs Fly_Mma:$result),
 }
 def Fly_AtomSetValueOp : Fly_PureOp<"atom.set_value",
     (ins Fly_Any<"atom">:$atom, StrAttr:$field, Fly_Number:$value), Fly_Any<"atom">,
-    "A copy of an atom with one field changed", "The type stays."> {
+    "A copy of an atom with one field changed", "The type stays. The atom may be tiled."> {
   let format = "`(` $atom `,` $field `,` $value `)`" # signature;
 }
 def Fly_MakeTiledCopyOp : Fly_PureOp<"make_tiled_copy",
@@ -286,6 +286,10 @@ def Fly_MakeTiledCopyOp : Fly_PureOp<"make_tiled_copy",
 def Fly_MakeTiledMmaOp : Fly_PureOp<"make_tiled_mma",
     (ins Fly_Mma:$atom, Fly_Plain:$layout, Optional<Fly_Tile>:$permutation), Fly_TiledMma,
     "Spreads an MMA atom over waves", "The layout arranges atoms along M, N and K.">;
+def Fly_GetCopyAtomOp : Fly_PureOp<"get_copy_atom", (ins Fly_TiledCopy:$copy), Fly_Copy,
+    "The atom of a tiled copy", "It keeps its state.">;
+def Fly_GetMmaAtomOp : Fly_PureOp<"get_mma_atom", (ins Fly_TiledMma:$mma), Fly_Mma,
+    "The atom of a tiled MMA", "It keeps its state.">;
 class Fly_CopyPartitionOp<string side, string what>
     : Fly_PureOp<"tiled_copy.partition_" # side,
                  (ins Fly_TiledCopy:$copy, Fly_Tensor:$input, Fly_Tuple:$thread), Fly_Tensor, what,
@@ -319,17 +323,28 @@ def Fly_CopyOp : Fly_Op<"copy",
   Each call moves consecutive elements. Where its predicate is false, nothing is accessed and the
   destination keeps its contents.
 }]>;
+defvar mmaFormatHooks = [{
+  ::mlir::ParseResult $cppClass::parse(::mlir::OpAsmParser &parser, ::mlir::OperationState &state) {
+    return ::mlir::fly::parseMmaForm(parser, state);
+  }
+  void $cppClass::print(::mlir::OpAsmPrinter &printer) { ::mlir::fly::printMmaForm(printer, *this); }
+}];
 def Fly_GemmOp : Fly_Op<"gemm",
     (ins Fly_Any<"MMA atom or tiled MMA">:$atom, Arg<Fly_MemRef, "", [MemRead, MemWrite]>:$d,
          Fly_Read<Fly_MemRef>:$a, Fly_Read<Fly_MemRef>:$b, Fly_Read<Fly_MemRef>:$c,
-         Optional<Fly_Plain>:$traversalLayout,
+         Fly_Read<Variadic<Fly_Any<"the scales, then a traversal layout">>>:$rest,
+         UnitAttr:$scaledA, UnitAttr:$scaledB,
          OptionalAttr<Fly_GemmTraversalOrderAttr>:$traversalOrder), (outs),
     "Computes d = a * b + c, one atom call at a time", [{
   `d` and `c` are (V,M,N), `a` is (V,M,K) and `b` is (V,N,K); K may be left out. The default order
   is `nmk`. With a traversal layout, call `i` is at position `layout(i)` of (M,N,K).
+
+  For a scaled atom, `a` may be written `[%a, %scales]`, and so may `b`. The scales are shaped like
+  their operand, and each mode 0 of them is the atom's `scale_a` or `scale_b` for that call.
+
+      fly.gemm(%mma, %d, [%a, %scales], %b, %c) traversalLayout = %order : (...) -> ()
 }]> {
-  let format = "`(` $atom `,` $d `,` $a `,` $b `,` $c `)` "
-               "(`traversalLayout` `=` $traversalLayout^)?" # signature;
+  let formatHooks = mmaFormatHooks;
 }
 def Fly_CopyAtomCallOp : Fly_Op<"copy_atom_call",
     (ins Fly_Copy:$atom, Fly_Read<Fly_MemRef>:$src, Fly_Written<Fly_MemRef>:$dst,
@@ -337,8 +352,12 @@ def Fly_CopyAtomCallOp : Fly_Op<"copy_atom_call",
     "One copy instruction", "It acts on consecutive memory from each operand's first element.">;
 def Fly_MmaAtomCallOp : Fly_Op<"mma_atom_call",
     (ins Fly_Mma:$atom, Fly_Written<Fly_MemRef>:$d, Fly_Read<Fly_MemRef>:$a,
-         Fly_Read<Fly_MemRef>:$b, Fly_Read<Fly_MemRef>:$c), (outs),
-    "One matrix instruction", "It acts on consecutive memory from each operand's first element.">;
+         Fly_Read<Fly_MemRef>:$b, Fly_Read<Fly_MemRef>:$c, Fly_Read<Variadic<Fly_MemRef>>:$scales,
+         UnitAttr:$scaledA, UnitAttr:$scaledB), (outs), "One matrix instruction", [{
+  It acts on consecutive memory from each operand's first element. It takes scales as `gemm` does.
+}]> {
+  let formatHooks = mmaFormatHooks;
+}
 def Fly_CopyAtomCallSSAOp : Fly_Op<"copy_atom_call_ssa",
     (ins Fly_Copy:$atom, Fly_Read<Fly_Fragment>:$src, Fly_Written<Optional<Fly_Fragment>>:$dst,
          Optional<Fly_Any<"i1">>:$pred), (outs Optional<Fly_Number>:$result),

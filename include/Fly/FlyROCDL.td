@@ -1,4 +1,4 @@
-// The types, the attribute and the op of `fly_rocdl`.
+// The types, the attribute and the ops of `fly_rocdl`.
 
 #ifndef FLY_ROCDL_TD
 #define FLY_ROCDL_TD
@@ -61,7 +61,8 @@ def FlyROCDL_Gfx120xWmmaType : FlyROCDL_Type<"Gfx120xWmma", "gfx120x.wmma", "WMM
   It has the parameters of `gfx11.wmma`.
 }]>;
 def FlyROCDL_Gfx1250WmmaType : FlyROCDL_Type<"Gfx1250Wmma", "gfx1250.wmma", "WMMA on gfx1250", [{
-  It has the parameters of `gfx11.wmma`.
+  It has the parameters of `gfx11.wmma`, and for floats an optional `modC`: 1 negates `c`, 2 takes
+  its magnitude, and 3 does both.
 }]>;
 def FlyROCDL_WmmaScaleType : FlyROCDL_Type<"WmmaScale", "gfx1250.wmma_scale",
     "Block-scaled WMMA on gfx1250", [{
@@ -80,6 +81,14 @@ def FlyROCDL_GetBufferRsrcOp : Fly_InferredOpBase<FlyROCDL_Dialect, "get_buffer_
     "The resource of a buffer pointer", "An `!llvm.ptr<8>`, without the offset.", [Pure]> {
   let arguments = (ins Fly_Any<"buffer pointer">:$pointer);
   let results = (outs Fly_Any<"LLVM pointer">:$result);
+}
+
+def FlyROCDL_WaitAsyncOp : Fly_OpBase<FlyROCDL_Dialect, "wait_async",
+    "Waits for all of the wave's transfers to and from LDS", [{
+  On gfx1250 that is `asynccnt` and `tensorcnt`, and on gfx942 and gfx950 it is `vmcnt`. The other
+  chips have no such transfers.
+}], [MemoryEffects<[MemRead, MemWrite]>]> {
+  let format = "attr-dict";
 }
 
 #endif

@@ -28,6 +28,12 @@ static const FlyParameter tdm[] = {
     {0}};
 static const FlyParameter plainMma[] = {SIGNATURE, {0}};
 static const FlyParameter wmma[] = {SIGNATURE, FLAG(signA), FLAG(signB), FLAG(clamp), {0}};
+static const FlyParameter gfx1250Wmma[] = {SIGNATURE,
+                                           FLAG(signA),
+                                           FLAG(signB),
+                                           FLAG(clamp),
+                                           {"modC", FLY_OPTIONAL_PARAMETER, true, AT(modC), 0, 3},
+                                           {0}};
 static const FlyParameter mfmaScale[] = {
     SIGNATURE, KEYED("opselA", opselA, 0, 3), KEYED("opselB", opselB, 0, 3), {0}};
 static const FlyParameter wmmaScale[] = {SIGNATURE,
@@ -74,7 +80,7 @@ const FlyFamilyInfo flyFamilies[FLY_FAMILY_COUNT] = {
     [FLY_MFMA_SCALE] = {"fly_rocdl.cdna4.mfma_scale", mfmaScale, scaleFields},
     [FLY_GFX11_WMMA] = {"fly_rocdl.gfx11.wmma", wmma},
     [FLY_GFX120X_WMMA] = {"fly_rocdl.gfx120x.wmma", wmma},
-    [FLY_GFX1250_WMMA] = {"fly_rocdl.gfx1250.wmma", wmma},
+    [FLY_GFX1250_WMMA] = {"fly_rocdl.gfx1250.wmma", gfx1250Wmma},
     [FLY_WMMA_SCALE] = {"fly_rocdl.gfx1250.wmma_scale", wmmaScale, scaleFields},
 };
 

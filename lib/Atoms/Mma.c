@@ -106,6 +106,8 @@ bool flyMmaOpCheck(FlyAlgebra *alg, const FlyAtomOp *op) {
     return checkFma(alg, op);
   if (op->blockSize != 0 && op->blockSize != 16 && op->blockSize != 32)
     return flyRefuse(alg, "blockSize must be 16 or 32");
+  if (op->modC && !flyIsFloat(op->operands[0]))
+    return flyRefuse(alg, "modC must be 0 for integer inputs");
   if (flyMmaRow(op))
     return !flyIsFloat(op->operands[0]) || !(op->signA || op->signB || op->clamp) ||
            flyRefuse(alg, "signA, signB and clamp must be false for float inputs");

@@ -1,3 +1,4 @@
+#include "CAPI/NewerRocdl.h"
 #include "CAPI/Source.h"
 
 #include "mlir/CAPI/IR.h"
@@ -6,8 +7,18 @@
 #include "llvm/Support/SourceMgr.h"
 
 MlirModule flyShimParseModule(MlirContext context, MlirStringRef source, MlirStringRef name) {
+  std::string text;
+  auto append = [](MlirStringRef piece, void *text) {
+    *static_cast<std::string *>(text) += unwrap(piece);
+  };
+  auto report = [](unsigned line, unsigned column, const char *message, void *file) {
+    mlir::emitError(mlir::FileLineColLoc::get(*static_cast<mlir::StringAttr *>(file), line, column),
+                    message);
+  };
+  auto file = mlir::StringAttr::get(unwrap(context), unwrap(name));
+  if (!flyRespellRocdl(source, append, &text, report, &file))
+    return {};
   auto sources = std::make_shared<llvm::SourceMgr>();
-  sources->AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(unwrap(source), unwrap(name)),
-                              {});
+  sources->AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(text, unwrap(name)), {});
   return wrap(mlir::parseSourceFile<mlir::ModuleOp>(sources, unwrap(context)).release());
 }

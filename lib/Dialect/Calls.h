@@ -15,6 +15,15 @@ typedef struct FlyCopyPlan {
 // Not for tdm atoms, which take their operands whole.
 FlyCopyPlan flyPlanCopy(FlyCall *call);
 
+// The tensors of scales that a gemm or an MMA call has for A and B; each may be null.
+typedef struct FlyScales {
+  const FlyValue *tensors[2];
+  size_t end; // the index of the operand after them
+} FlyScales;
+
+FlyScales flyScalesOf(FlyCall *call);
+static inline const char *flyScaleField(size_t side) { return side ? "scale_b" : "scale_a"; }
+
 typedef struct FlyGemmPlan {
   int64_t extents[3]; // M, N and K, in atoms
   int64_t calls;

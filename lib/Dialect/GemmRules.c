@@ -61,13 +61,56 @@ static void checkTraversal(FlyAlgebra *alg, const FlyGemmPlan *plan) {
               flyTupleText(alg->arena, layout), plan->calls);
 }
 
+FlyScales flyScalesOf(FlyCall *call) {
+  FlyScales scales = {.end = 5};
+  for (size_t side = 0; side < 2; ++side) {
+    if (!call->attributes[side].present)
+      continue;
+    const FlyValue *tensor = flyOptionalOperand(call, scales.end++);
+    if (tensor && tensor->kind == FLY_MEMREF)
+      scales.tensors[side] = tensor;
+    else
+      flyRefuse(call->alg, "needs a memref as the scales of %c", roleNames[side]);
+  }
+  return scales;
+}
+
+// `values` are those of one call.
+static void checkScale(FlyAlgebra *alg, const FlyAtomOp *op, size_t side, const FlyValue *values) {
+  int field = flyFieldIndex(op, flyScaleField(side));
+  if (field < 0) {
+    flyRefuse(alg, "%s takes no scales", flyAtomOpText(alg->arena, op));
+    return;
+  }
+  unsigned width = flyFieldAt(op, (unsigned)field).width;
+  FlyInt count = flySize(alg, values->function->plain);
+  if (!flyIntIs(flyIntMul(alg, count, flyConstant(values->number.bits)), width))
+    flyRefuse(alg, "the scales of %c must give each call %u bits", roleNames[side], width);
+}
+
+static void checkGemmScales(FlyCall *call, FlyScales scales) {
+  FlyAlgebra *alg = call->alg;
+  for (size_t side = 0; side < 2; ++side) {
+    const FlyValue *tensor = scales.tensors[side];
+    if (!tensor)
+      continue;
+    const FlyLayout *own = tensor->function->plain;
+    const FlyLayout *data = flyOperand(call, 2 + side)->function->plain;
+    checkScale(alg, flyOperand(call, 0)->op, side,
+               flyValueWithPlain(alg, tensor, flyMode(own, 0), NULL));
+    if (flyRank(own) != flyRank(data) || extentOf(alg, own, 1) != extentOf(alg, data, 1) ||
+        extentOf(alg, own, 2) != extentOf(alg, data, 2))
+      flyRefuse(alg, "%c and its scales must agree on every mode but the first", roleNames[side]);
+  }
+}
+
 FlyGemmPlan flyPlanGemm(FlyCall *call) {
   FlyAlgebra *alg = call->alg;
   const FlyLayout *layouts[4];
   for (size_t i = 0; i < 4; ++i)
     layouts[i] = flyOperand(call, i + 1)->function->plain;
   const FlyLayout *d = layouts[0], *a = layouts[1], *b = layouts[2], *c = layouts[3];
-  FlyGemmPlan plan = {.order = call->attributes[0].present ? call->attributes[0].integer
+  FlyGemmPlan plan = {.order = call->attributes[2].present ? call->attributes[2].integer
                                                            : DEFAULT_ORDER};
   bool single = flyRank(d) == 1 && flyRank(a) == 1;
   if (flyRank(c) != flyRank(d) || flyRank(b) != flyRank(a) ||
@@ -93,8 +136,13 @@ FlyGemmPlan flyPlanGemm(FlyCall *call) {
     flyRefuse(alg, "would be unrolled into %" PRId64 " calls; the limit is %d", calls,
               FLY_MAX_UNROLLED);
   plan = (FlyGemmPlan){{m, n, k}, calls, NULL, plan.order};
-  if (call->operands.count > 5) {
-    plan.traversal = flyOperand(call, 5)->function->plain;
+  FlyScales scales = flyScalesOf(call);
+  checkGemmScales(call, scales);
+  const FlyValue *traversal = flyOptionalOperand(call, scales.end);
+  if (traversal && (traversal->kind != FLY_LAYOUT || call->operands.count > scales.end + 1)) {
+    flyRefuse(alg, "operand #%zu must be a plain layout, and the last", scales.end);
+  } else if (traversal) {
+    plan.traversal = traversal->function->plain;
     checkTraversal(alg, &plan);
   }
   if (alg->error)
@@ -121,7 +169,7 @@ void flyRuleGemm(FlyCall *call) { flyPlanGemm(call); }
 void flyRuleMmaCall(FlyCall *call) {
   FlyAlgebra *alg = call->alg;
   const FlyAtomOp *op = flyOperand(call, 0)->op;
-  bool storesResult = call->operands.count == 5;
+  bool storesResult = call->operands.count >= 5;
   const FlyValue *d = storesResult ? flyOperand(call, 1)
                                    : flyWrittenResult(call, FLY_NUMBER, "the new accumulator");
   if (!d)
@@ -137,4 +185,10 @@ void flyRuleMmaCall(FlyCall *call) {
     else if (v->address.space == FLY_REGISTER || v->address.swizzle.mask)
       checkValues(alg, op, operandRoles[i], v);
   }
+  FlyScales scales = flyScalesOf(call);
+  if (call->operands.count > scales.end)
+    flyRefuse(alg, "takes %zu operands, not %zu", scales.end, call->operands.count);
+  for (size_t side = 0; side < 2; ++side)
+    if (scales.tensors[side])
+      checkScale(alg, op, side, scales.tensors[side]);
 }

@@ -58,6 +58,71 @@ static void printCallForm(OpAsmPrinter &printer, Operation *op) {
   printer.printFunctionalType(op);
 }
 
+// `(%atom, %d, [%a, %scales], %b, %c)`. Types are written in that order, but the op holds its
+// scales after `c`.
+enum { MMA_A = 2, MMA_B, MMA_OPERANDS = 5 };
+static const char *scaleFlag(unsigned operand) { return operand == MMA_A ? "scaledA" : "scaledB"; }
+
+static ParseResult parseMmaForm(OpAsmParser &parser, OperationState &state) {
+  SmallVector<OpAsmParser::UnresolvedOperand> operands;
+  SmallVector<unsigned> places;
+  unsigned plain = 0, extra = MMA_OPERANDS;
+  auto parseInto = [&](unsigned &place) {
+    places.push_back(place++);
+    return parser.parseOperand(operands.emplace_back());
+  };
+  auto parseGroup = [&]() -> ParseResult {
+    if (plain == MMA_OPERANDS)
+      return parser.emitError(parser.getCurrentLocation(), "takes an atom, d, a, b and c");
+    if ((plain != MMA_A && plain != MMA_B) || parser.parseOptionalLSquare())
+      return parseInto(plain);
+    state.addAttribute(scaleFlag(plain), parser.getBuilder().getUnitAttr());
+    return failure(parseInto(plain) || parser.parseComma() || parseInto(extra) ||
+                   parser.parseRSquare());
+  };
+  FunctionType type;
+  SmallVector<Value> written;
+  SMLoc start = parser.getNameLoc();
+  auto emitError = [&] { return parser.emitError(start) << "'" << state.name << "' op "; };
+  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::Paren, parseGroup))
+    return failure();
+  if (plain != MMA_OPERANDS)
+    return parser.emitError(start, "takes an atom, d, a, b and c");
+  if ((succeeded(parser.parseOptionalKeyword("traversalLayout")) &&
+       (parser.parseEqual() || parseInto(extra))) ||
+      parser.parseOptionalAttrDict(state.attributes) ||
+      failed(state.name.verifyInherentAttrs(state.attributes, emitError)) ||
+      parser.parseColonType(type) ||
+      parser.resolveOperands(operands, type.getInputs(), start, written))
+    return failure();
+  state.addTypes(type.getResults());
+  state.operands.resize(written.size());
+  for (auto [place, value] : llvm::zip(places, written))
+    state.operands[place] = value;
+  return success();
+}
+
+static void printMmaForm(OpAsmPrinter &printer, Operation *op) {
+  SmallVector<Type> types;
+  auto print = [&](const char *before, unsigned place, const char *after = "") {
+    printer << before << op->getOperand(place) << after;
+    types.push_back(op->getOperand(place).getType());
+  };
+  unsigned extra = MMA_OPERANDS;
+  for (unsigned i = 0; i < MMA_OPERANDS; ++i) {
+    bool scaled = (i == MMA_A || i == MMA_B) && op->hasAttr(scaleFlag(i));
+    print(scaled ? ", [" : i ? ", " : "(", i, i + 1 == MMA_OPERANDS ? ")" : "");
+    if (scaled)
+      print(", ", extra++, "]");
+  }
+  if (extra < op->getNumOperands())
+    print(" traversalLayout = ", extra);
+  printer.printOptionalAttrDict(op->getAttrDictionary().getValue(),
+                                {scaleFlag(MMA_A), scaleFlag(MMA_B)});
+  printer << " : ";
+  printer.printFunctionalType(types, op->getResultTypes());
+}
+
 static ParseResult parseBareMemRef(OpAsmParser &parser, Type &type) {
   const char *start = parser.getCurrentLocation().getPointer(), *end = start;
   if (*start != '<')
@@ -86,4 +151,4 @@ void fly::FlyDialect::addOps() {
       >();
 }
 
-void fly_rocdl::FlyROCDLDialect::addOps() { addOperations<GetBufferRsrcOp>(); }
+void fly_rocdl::FlyROCDLDialect::addOps() { addOperations<GetBufferRsrcOp, WaitAsyncOp>(); }

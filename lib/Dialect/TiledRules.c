@@ -16,9 +16,7 @@ void flyRuleSetField(FlyCall *call) {
   const char *name = call->attributes[0].string ? call->attributes[0].string : "";
   int index = flyFieldIndex(atom->op, name);
   flyReturn(call, atom);
-  if (atom->function) {
-    flyRefuse(alg, "sets a field of an atom; set it before the atom is tiled");
-  } else if (index < 0) {
+  if (index < 0) {
     FlyText known = {alg->arena};
     for (unsigned i = 0; i < flyFieldCount(atom->op); ++i)
       flyTextFormat(&known, "%s%s", i ? ", " : "", flyFieldAt(atom->op, i).name);
@@ -43,6 +41,10 @@ void flyRuleMakeTiled(FlyCall *call) {
   flyValueCheck(call->alg, &tiled);
   flyReturn(call, flyValueKeep(call->alg, tiled));
 }
+
+void flyRuleGetAtom(FlyCall *call) { flyReturn(call, flyAtomOf(call->alg, flyOperand(call, 0))); }
+
+void flyRuleWaitAsync(FlyCall *call) { (void)call; }
 
 static FlyInt threadIndex(FlyCall *call) {
   const FlyTuple *index = flyTupleUnwrap(flyOperand(call, 2)->tuple);

@@ -77,7 +77,8 @@ static bool convertMma(Converter *c, MlirOperation op) {
     types[i] = valueTypeOf(c, flyOperandAt(op, i));
     any |= types[i].ptr != NULL;
   }
-  if (!any)
+  // Layout lowering takes scales off a call.
+  if (!any || mlirOperationGetNumOperands(op) > 5)
     return false;
   MlirValue values[5] = {flyOperandAt(op, 0)};
   FlyValueList operands = {values, 1};

@@ -126,6 +126,8 @@ static MlirValue convertFlyOp(FlyRocdl *c, FlyOpCode code) {
   case FLY_OP_APPLY_SWIZZLE:
   case FLY_OP_MAKE_TILED_COPY:
   case FLY_OP_MAKE_TILED_MMA:
+  case FLY_OP_GET_COPY_ATOM:
+  case FLY_OP_GET_MMA_ATOM:
     return flyConverted(c, first);
   case FLY_OP_STATIC:
   case FLY_OP_MAKE_COPY_ATOM:
@@ -158,7 +160,13 @@ static MlirValue convertFlyOp(FlyRocdl *c, FlyOpCode code) {
     return flyConvertCopyCall(c);
   case FLY_OP_MMA_ATOM_CALL:
   case FLY_OP_MMA_ATOM_CALL_SSA:
-    return flyConvertMmaCall(c);
+    if (mlirOperationGetNumOperands(op) <= 5)
+      return flyConvertMmaCall(c);
+    flyRefuse(&c->alg, "still has its scales as operands; %s", notLowered);
+    return none;
+  case FLY_OP_WAIT_ASYNC:
+    flyConvertWaitAsync(c);
+    return none;
   default:
     flyRefuse(&c->alg, "cannot be converted to ROCDL%s%s", code == FLY_OP_ASSUME ? "" : "; ",
               code == FLY_OP_ASSUME ? "" : notLowered);

@@ -137,6 +137,12 @@ static bool expand(Lowering *l, MlirOperation op, FlyCall *call) {
   case FLY_OP_GEMM:
     flyLowerGemm(m, call);
     return true;
+  case FLY_OP_MMA_ATOM_CALL:
+    if (call->operands.count == 5)
+      return false;
+    materializeOperands(l, op, call->op->code, false);
+    flyLowerScaledMmaCall(m, op, call);
+    return true;
   case FLY_OP_PRINT:
     flyLowerPrint(m, op, call);
     return true;

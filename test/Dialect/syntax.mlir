@@ -62,6 +62,19 @@ gpu.module @explicit <#fly.explicit_module> {}
 !c = !fly.memref<f32, register, (4,1,1):(1,0,0)>
 !buffer = !fly.copy_atom<!fly_rocdl.cdna3.buffer_copy<32>, 32>
 
+!scaled = !fly.mma_atom<!fly_rocdl.cdna4.mfma_scale<16x16x128, (f4E2M1FN, f4E2M1FN) -> f32, opselA = 0, opselB = 0>>
+!sum = !fly.memref<f32, register, 4:1>
+!fp4 = !fly.memref<i32, register, 4:1>
+!scale = !fly.memref<i8, register, 4:1>
+
+// CHECK-LABEL: @scales
+func.func @scales(%scaled: !scaled, %sum: !sum, %fp4: !fp4, %scale: !scale, %order: !fly.layout<1:0>) {
+  // CHECK: fly.gemm(%arg0, %arg1, [%arg2, %arg3], %arg2, %arg1) traversalLayout = %arg4 : ({{.*}}, !fly.memref<i8, register, 4:1>, !fly.memref<i32, register, 4:1>, !fly.memref<f32, register, 4:1>, !fly.layout<1:0>) -> ()
+  fly.gemm(%scaled, %sum, [%fp4, %scale], %fp4, %sum) traversalLayout = %order
+      : (!scaled, !sum, !fp4, !scale, !fp4, !sum, !fly.layout<1:0>) -> ()
+  return
+}
+
 // CHECK-LABEL: @forms
 func.func @forms(%mma: !tiled, %tile: !tile, %thread: !fly.int_tuple<?>, %c: !c, %n: i32) {
   // CHECK: fly.static : !fly.layout<1:0>

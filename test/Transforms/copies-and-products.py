@@ -195,4 +195,27 @@ def test_the_mfma_gemm_is_no_larger_than_flydsls():
     assert kernel["instructions"] <= 414, kernel
 
 
+def test_scales_as_operands():
+    """A and B are all 1, and all lanes have the same scales."""
+    operation = "cdna4.mfma_scale<16x16x128, (f4E2M1FN, f4E2M1FN) -> f32, opselA = 0, opselB = 2>"
+    k = Kernel(pointer("f32"), pointer("i32"), pointer("i32"), pointer("i8"))
+    out, ones, words, bytes_ = k.arguments
+    tiled = k.op("make_tiled_mma", k.mma_atom("!fly_rocdl." + operation), "(1,1,1):(0,0,0)")
+    a, b = k.view(ones, "(4,2,2):(1,0,0)"), k.view(ones, "(4,3,2):(1,0,0)")
+    mine = k.op("add_offset", out, k.tuple("?", k.arith("muli", k.thread(), 24)))
+    d, first, one = k.view(mine, "(4,2,3):(1,12,4)"), k.view(mine, "4:1"), k.view(ones, "4:1")
+    scales = k.view(words, "(1,2,2):(0,2,1)"), k.view(bytes_, "(4,3,2):(1,8,4)")
+    k.do("gemm", tiled, d, a, b, d, *scales, attributes="scaledA, scaledB")
+    atom = k.op("get_mma_atom", k.set(tiled, "scale_a", k.constant(130)))
+    k.do("mma_atom_call", atom, first, one, one, first, k.view(bytes_, "4:1"), attributes="scaledB")
+
+    of_a, of_b = rng.integers(-2, 3, (2, 2)), rng.integers(-2, 3, (3, 2, 4))
+    expected = 128 * 2.0**of_a @ 2.0 ** of_b[..., 2].T
+    expected[0, 0] += 128 * 8 * 2.0 ** of_b[0, 0, 2]
+    result = np.zeros((64, 2, 3, 4), np.float32)
+    inputs = np.full(16, 0x22, np.uint8), np.int32(of_a + 127), np.uint8(of_b + 127)
+    run(k, result, *inputs, chip="gfx950", block=64)
+    assert (result == expected[..., None]).all(), result[0]
+
+
 run_all(globals())

@@ -1,5 +1,6 @@
 // mlir-opt with Fly's dialects and passes, and with Fly's care for its input and output files.
 
+#include "CAPI/NewerRocdl.h"
 #include "CAPI/Source.h"
 #include "Common/Files.h"
 #include "Fly/Passes.h"
@@ -16,16 +17,26 @@
 
 using namespace llvm;
 
+static void report(unsigned line, unsigned column, const char *message, void *name) {
+  errs() << static_cast<char *>(name) << ':' << line << ':' << column << ": error: " << message
+         << '\n';
+}
+
 static std::unique_ptr<MemoryBuffer> readInput(const char *path) {
   MlirStringRef source;
   std::unique_ptr<char, decltype(&free)> data(flyReadFile(path, &source.length), free);
   source.data = data.get();
   unsigned line, column;
   const char *refusal = data ? flySourceCheck(&source, &line, &column) : nullptr;
+  std::string name = flyInputName(path), text;
   if (refusal)
-    errs() << flyInputName(path) << ':' << line << ':' << column << ": error: " << refusal << '\n';
-  return data && !refusal ? MemoryBuffer::getMemBufferCopy(unwrap(source), flyInputName(path))
-                          : nullptr;
+    report(line, column, refusal, name.data());
+  auto append = [](MlirStringRef piece, void *text) {
+    *static_cast<std::string *>(text) += unwrap(piece);
+  };
+  if (!data || refusal || !flyRespellRocdl(source, append, &text, report, name.data()))
+    return nullptr;
+  return MemoryBuffer::getMemBufferCopy(text, name);
 }
 
 int main(int argc, char **argv) {

@@ -49,6 +49,37 @@ static MlirValue fragmentAt(FlyMaterializer *m, Operand operand, int64_t positio
   return *fragment;
 }
 
+// The atom with the scales of one call. `values` is the part of a tensor that the call takes.
+static MlirValue withScale(FlyMaterializer *m, MlirValue atom, size_t side,
+                           const FlyValue *values) {
+  int64_t count = flySize(&m->alg, values->function->plain).value;
+  MlirValue scale =
+      count == 1 ? flyLowerLoad(m, flyElementAt(&m->alg, values, flyConstantLeaf(&m->alg, 0)),
+                                values->number)
+                 : flyLowerLoadVector(m, values, flyRunOf(values->number, count));
+  return flyEmit(&m->builder, "fly.atom.set_value", mlirValueGetType(atom), FLY_VALUES(atom, scale),
+                 FLY_NAMED({"field", flyStringAttr(&m->builder, flyScaleField(side))}));
+}
+
+// Mode 0 of a tensor, at a colex position in the other modes.
+static const FlyValue *valuesAt(FlyAlgebra *alg, const FlyValue *tensor, int64_t position) {
+  const FlyLayout *layout = tensor->function->plain, *values = flyMode(layout, 0);
+  const FlyTuple *first = flyConstantLeaf(alg, position * flySize(alg, values).value);
+  return flyValueWithPlain(alg, tensor, values, flyLayoutApply(alg, layout, first));
+}
+
+void flyLowerScaledMmaCall(FlyMaterializer *m, MlirOperation op, FlyCall *call) {
+  FlyScales scales = flyScalesOf(call);
+  MlirValue atom = flyOperandAt(op, 0);
+  for (size_t side = 0; side < 2; ++side)
+    if (scales.tensors[side])
+      atom = withScale(m, atom, side, scales.tensors[side]);
+  flyEmit(&m->builder, "fly.mma_atom_call", FLY_NO_TYPE,
+          FLY_VALUES(atom, flyOperandAt(op, 1), flyOperandAt(op, 2), flyOperandAt(op, 3),
+                     flyOperandAt(op, 4)),
+          FLY_NO_NAMED);
+}
+
 void flyLowerGemm(FlyMaterializer *m, FlyCall *call) {
   FlyGemmPlan plan = flyPlanGemm(call);
   if (plan.calls == 0)
@@ -59,14 +90,19 @@ void flyLowerGemm(FlyMaterializer *m, FlyCall *call) {
   Operand d = operandOf(m, tensors[1], rows * columns),
           c = operandOf(m, tensors[4], rows * columns);
   Operand a = operandOf(m, tensors[2], rows * depth), b = operandOf(m, tensors[3], columns * depth);
+  FlyScales scales = flyScalesOf(call);
   for (int64_t i = 0; i < plan.calls; ++i) {
     int64_t position = flyGemmPosition(&m->alg, &plan, i);
     int64_t tile = position % (rows * columns), k = position / (rows * columns);
     // The first visit of a tile reads c, and later ones what d has gathered.
     MlirValue sum = fragmentAt(m, d.fragments[tile].ptr ? d : c, tile);
-    MlirValue result = fragmentAt(m, d, tile), left = fragmentAt(m, a, tile % rows + rows * k);
-    MlirValue right = fragmentAt(m, b, tile / rows + columns * k);
+    const int64_t at[] = {tile % rows + rows * k, tile / rows + columns * k};
+    MlirValue result = fragmentAt(m, d, tile), left = fragmentAt(m, a, at[0]);
+    MlirValue right = fragmentAt(m, b, at[1]), scaled = atom;
+    for (size_t side = 0; side < 2; ++side)
+      if (scales.tensors[side])
+        scaled = withScale(m, scaled, side, valuesAt(&m->alg, scales.tensors[side], at[side]));
     flyEmit(&m->builder, "fly.mma_atom_call", FLY_NO_TYPE,
-            FLY_VALUES(atom, result, left, right, sum), FLY_NO_NAMED);
+            FLY_VALUES(scaled, result, left, right, sum), FLY_NO_NAMED);
   }
 }

@@ -22,6 +22,8 @@ void flyLowerStoreVector(FlyMaterializer *m, const FlyValue *tensor, MlirValue v
 // AtomCalls.c
 void flyLowerCopy(FlyMaterializer *m, FlyCall *call);
 void flyLowerGemm(FlyMaterializer *m, FlyCall *call);
+// The op's operands must be final.
+void flyLowerScaledMmaCall(FlyMaterializer *m, MlirOperation op, FlyCall *call);
 
 // Print.c. The op's operands that are not of a Fly type must be final.
 void flyLowerPrint(FlyMaterializer *m, MlirOperation op, const FlyCall *call);

@@ -202,3 +202,18 @@ MlirValue flyConvertCopyCall(FlyRocdl *c) {
                                    destination);
   return data.ptr && !c->alg.error ? flyEmitBitcast(&c->builder, data, flyNumberOf(result)) : none;
 }
+
+void flyConvertWaitAsync(FlyRocdl *c) {
+  enum { GFX9_VMCNT_ZERO = 0x0F70 };
+  FlyBuilder *b = &c->builder;
+  if (!c->chip) {
+    flyRefuse(&c->alg, "depends on the chip, and none is named");
+  } else if (c->chip->bit & FLY_GFX9) {
+    flyCallIntrinsic(b, "s.waitcnt", FLY_NO_TYPE, FLY_NO_VALUES,
+                     FLY_NAMED({"bitfield", flyIntAttr(b, 32, GFX9_VMCNT_ZERO)}));
+  } else if (c->chip->bit == FLY_GFX1250) {
+    FlyNamedList zero = FLY_NAMED({"count", flyIntAttr(b, 16, 0)});
+    flyCallIntrinsic(b, "s.wait.asynccnt", FLY_NO_TYPE, FLY_NO_VALUES, zero);
+    flyCallIntrinsic(b, "s.wait.tensorcnt", FLY_NO_TYPE, FLY_NO_VALUES, zero);
+  }
+}

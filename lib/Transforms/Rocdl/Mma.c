@@ -109,8 +109,10 @@ static MlirValue emitInstruction(FlyRocdl *c, MlirValue atom, const FlyAtomOp *o
   FlyNamedList signs = FLY_NAMED({"signA", mlirBoolAttrGet(b->context, op->signA)},
                                  {"signB", mlirBoolAttrGet(b->context, op->signB)},
                                  {"clamp", mlirBoolAttrGet(b->context, op->clamp)});
+  FlyNamedList modifier =
+      FLY_NAMED({"modC", op->modC ? flyIntAttr(b, 16, op->modC) : mlirAttributeGetNull()});
   return flyCallIntrinsic(b, name, type, (FlyValueList){abc, 3},
-                          flyIsFloat(op->operands[0]) ? FLY_NO_NAMED : signs);
+                          flyIsFloat(op->operands[0]) ? modifier : signs);
 }
 
 MlirValue flyConvertMmaCall(FlyRocdl *c) {

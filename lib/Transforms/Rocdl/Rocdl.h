@@ -81,6 +81,7 @@ MlirValue flyReadOperand(FlyRocdl *c, MlirValue operand, FlyNumber type, FlyBuff
 // Copy.c, Tdm.c and Mma.c. These give the op's result, or null if it has none.
 
 MlirValue flyConvertCopyCall(FlyRocdl *c);
+void flyConvertWaitAsync(FlyRocdl *c);
 void flyConvertTdm(FlyRocdl *c, MlirValue atom, MlirValue source, MlirValue destination);
 MlirValue flyConvertMmaCall(FlyRocdl *c);
 

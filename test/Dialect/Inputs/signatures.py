@@ -180,6 +180,8 @@ INFERRED = [
     ("atom.set_value", [BUFFER_ATOM, "i32"], BUFFER_ATOM, 'field = "soffset"'),
     ("make_tiled_copy", [ATOM, "((4,8),8):((64,1),8)", "[8|32]"], COPY),
     ("make_tiled_mma", [MFMA, "(2,2,1):(1,2,0)"], MMA),
+    ("get_copy_atom", [COPY], ATOM),
+    ("get_mma_atom", [MMA], MFMA),
     ("make_tiled_mma", [MFMA, "(2,2,1):(1,2,0)", "[32|(16,2):(2,1)|*]"], PERMUTED),
     ("tiled_copy.partition_src", [COPY, memory("(16,96):(96,1)"), "?"], memory("((4,2),2,3):((1,4),768,32)")),
     ("tiled_copy.partition_dst", [COPY, IDENTITY.replace("(8,8)", "(8,32)"), "5"], "coord_tensor<(1,8), ((4,2),1,1):((1E1,4E1),0,0)>"),
@@ -214,6 +216,10 @@ RUN, ACCUMULATOR = registers("4:1"), registers("4:1", "f32")
 GEMM = [registers("(4,2,3):(1,4,8)", "f32"), registers("(4,2):(1,4)"), registers("(4,3):(1,4)")]
 
 # Ops whose result type is written, or that have not just one result.
+SCALED_CALL = [
+    f"mma_atom<{SCALED.format('f4E2M1FN')}>",
+    *[ACCUMULATOR, registers("8:1", "i32"), registers("4:1", "i32"), ACCUMULATOR],
+]
 GIVEN = [
     ("static", [], "[4|(2,2):(1,4)|*]"),
     ("make_int_tuple", ["i32", "i64"], "(?,(4,?{i64}E1))"),
@@ -238,6 +244,9 @@ GIVEN = [
     ("copy", [COPY, memory("(4,3):(1,?)"), registers("(4,3):(1,4)"), registers("3:1", "i1")], []),
     ("gemm", [MMA, *GEMM, GEMM[0]], [], "traversalOrder = #fly<gemm_traversal_order mnk_serpentine>"),
     ("gemm", [MFMA, *GEMM, GEMM[0], "(3,2):(2,1)"], []),
+    ("gemm", [*SCALED_CALL, registers("4:1", "i8"), "1:0"], [], "scaledB"),
+    ("mma_atom_call", [*SCALED_CALL, registers("1:1", "i32"), registers("4:1", "i8")], [], "scaledA, scaledB"),
+    ("fly_rocdl.wait_async", [], []),
     ("copy_atom_call", [ATOM, memory("1:1"), RUN], []),
     ("mma_atom_call", [MFMA, ACCUMULATOR, RUN, RUN, ACCUMULATOR], []),
     ("copy_atom_call_ssa", [ATOM, memory("4:1"), "vector<4xf16>", "i1"], "vector<4xf16>", "operandSegmentSizes = array<i32: 1, 1, 1, 1>"),
