@@ -23,6 +23,7 @@ test-sanitize:
 
 test-peers: build
 	@scripts/python-env.sh peers test/Peers/requirements.txt
+	@scripts/python-env.sh torch test/Peers/torch-requirements.txt
 	@/usr/lib/llvm-22/bin/lit -sv build/test/Peers
 
 test-kernels: build

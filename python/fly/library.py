@@ -155,10 +155,8 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
 
 
 def _library_path() -> str:
-    package = Path(__file__).resolve().parent
-    places = (package / "libFly.so", package.parent.parent / "build" / "lib" / "libFly.so")
-    found = next((str(place) for place in places if place.exists()), "libFly.so")
-    return os.environ.get("FLY_LIBRARY") or found
+    built = Path(__file__).resolve().parent.parent.parent / "build" / "lib" / "libFly.so"
+    return os.environ.get("FLY_LIBRARY") or (str(built) if built.exists() else "libFly.so")
 
 
 @functools.cache

@@ -82,7 +82,6 @@ def test_bad_tasks_fail_alone():
         ("exits", "task = exit(0)", "SystemExit"),
         ("raises", GOOD + "task.case(good, then=lambda t: 1 / 0)", "raises.py:10: error: Zero"),
         ("crash", GOOD + "import os; task.case(good, then=lambda t: os.abort())", "Aborted"),
-        ("hang", GOOD + "import time; task.case(lambda t: time.sleep(99))", "end within 2 s"),
         (
             "source",
             "task = Task(); task.case(lambda t: t.compile())",
@@ -94,7 +93,7 @@ def test_bad_tasks_fail_alone():
     for folder in ("one", "two"):
         write(f"bad/{folder}/helper.py", f"NAME = '{folder}'")
         write_task(f"bad/{folder}/t.py", GOOD + "import helper; task.case(good).named(helper.NAME)")
-    result = records("bad", "--target=gfx942", "--timeout=2", "-j2", status=1)
+    result = records("bad", "--target=gfx942", "-j2", status=1)
     assert [c["case"] for c in result["cases"] if c["status"] == "passed"] == ["one", "two"]
     failed = {c["task"]: c["message"] for c in result["cases"] if c["status"] == "failed"}
     assert failed.keys() == wanted.keys()

@@ -6,13 +6,18 @@ import math
 import os
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from fly.check import output
+from fly.check.coverage import coverage, coverage_text
 from fly.check.discovery import find_tasks
+from fly.check.grading import grade, record_text
 from fly.check.planning import Plan, Selection, carry_out, make_plans
 from fly.check.pool import Lost, Pool
+from fly.check.skeleton import start_task
+from fly.check.validation import report_text, validate
 from fly.device import Device
 from fly.errors import Error
 from fly.module import targets
@@ -47,10 +52,15 @@ def _parser() -> argparse.ArgumentParser:
     add("--seed", type=_at_least(0), default=0, metavar="N", help="gives other inputs")
     add("--device", choices=["sim", "hip"], default="sim", help="by default the simulator")
     add("--json", action="store_true", help="print JSON; the totals go to standard error")
-    add("--list", action="store_true", help="print the names of the cases, and run nothing")
     cores = len(os.sched_getaffinity(0))
     add("--jobs", "-j", type=_at_least(1), metavar="N", default=cores, help="worker processes")
     add("--timeout", type=_seconds, default=600, metavar="S", help="for each case; by default 600")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--list", action="store_true", help="print the names of the cases, and run nothing")
+    add("--kernel", type=Path, metavar="MY.mlir|DIR", help="grade this against the task's kernel")
+    add("--validate", action="store_true", help="check the tasks themselves")
+    add("--coverage", action="store_true", help="say which public tasks are covered")
+    add("--new", type=Path, metavar="MODEL.py", help="start TASK.py from a PyTorch model")
     return parser
 
 
@@ -96,34 +106,77 @@ def _list(plans: Sequence[Plan], selection: Selection) -> int:
     return int(not all(plan.cases for plan in plans))
 
 
-def _check(pool: Pool, plans: Sequence[Plan], as_json: bool) -> int:
-    for plan in carry_out(pool, plans):
-        if plan.outcomes and not as_json:
-            print(output.task_text(plan), flush=True)
-    outcomes = [outcome for plan in plans for outcome in plan.results]
-    totals = output.totals(outcome.status for outcome in outcomes)
+def _finish(document: dict[str, Any], statuses: Iterable[str], as_json: bool) -> int:
+    totals = output.totals(statuses)
     if as_json:
-        print(json.dumps({"cases": list(map(output.case_record, outcomes)), **totals}, indent=1))
+        print(json.dumps(document | totals, indent=1), flush=True)
     print(output.last_line(totals), file=sys.stderr if as_json else sys.stdout)
     return int(totals["failed"] > 0)
 
 
-def _run(options: argparse.Namespace) -> int:
+def _check(pool: Pool, plans: Sequence[Plan], options: argparse.Namespace) -> int:
+    for plan in carry_out(pool, plans):
+        has_failed = any(outcome.status == "failed" for outcome in plan.results)
+        if plan.outcomes and not options.json and (has_failed or not options.coverage):
+            print(output.task_text(plan), flush=True)
+    outcomes = [outcome for plan in plans for outcome in plan.results]
+    document = {"cases": list(map(output.case_record, outcomes))}
+    if options.coverage:
+        document["coverage"] = coverage(plans)
+        if not options.json:
+            print(coverage_text(document["coverage"]))
+    return _finish(document, (outcome.status for outcome in outcomes), options.json)
+
+
+def _judge(pool: Pool, plans: Sequence[Plan], options: argparse.Namespace) -> int:
+    text: Callable[[dict[str, Any]], str]
+    if options.validate:
+        key, records, text = "tasks", validate(pool, plans), report_text
+    else:
+        key, records, text = "records", [each.record() for each in grade(pool, plans)], record_text
+    for record in () if options.json else records:
+        print(text(record))
+    return _finish({key: records}, (record["status"] for record in records), options.json)
+
+
+def _run(pool: Pool, options: argparse.Namespace) -> int:
+    if options.new:
+        beside = options.new.with_name(f"{options.new.stem}_kernel.py")
+        for file in start_task(pool, options.new, (options.paths or [beside])[0]):
+            print(f"wrote {file}")
+        return 0
     paths = _task_files(options.paths)
-    on_gpu = options.device == "hip"
-    with Pool(options.jobs, options.timeout) as pool:
-        chosen = _choose_targets(pool, options)
-        selection = Selection(chosen, options.case, options.full, options.seed, on_gpu)
-        plans = make_plans(pool, paths, selection)
-        if not any(plan.outcomes for plan in plans):
-            hint = "" if options.full else ", or it needs --full"
-            raise Error(f"no case is selected: there is none of that name{hint}")
-        return _list(plans, selection) if options.list else _check(pool, plans, options.json)
+    if options.kernel and not options.kernel.exists():
+        raise Error(f"{options.kernel} does not exist")
+    if options.kernel and not options.kernel.is_dir() and len(paths) > 1:
+        raise Error(f"for {len(paths)} tasks, --kernel must be a folder with a NAME.mlir for each")
+    chosen, on_gpu = _choose_targets(pool, options), options.device == "hip"
+    selection = Selection(chosen, options.case, options.full, options.seed, on_gpu, options.kernel)
+    plans = make_plans(pool, paths, selection)
+    if not any(plan.outcomes for plan in plans):
+        hint = "" if options.full else ", or it needs --full"
+        raise Error(f"no case is selected: there is none of that name{hint}")
+    if options.list:
+        return _list(plans, selection)
+    if options.coverage:
+        plans = [p for p in plans if not p.cases or any(case.public_tasks for case in p.cases)]
+    return (_judge if options.validate or options.kernel else _check)(pool, plans, options)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     try:
-        return _run(_parser().parse_intermixed_args(arguments))
+        parser = _parser()
+        options = parser.parse_intermixed_args(arguments)
+        if options.new and len(options.paths) > 1:
+            parser.error("--new starts one task")
+        if options.coverage and options.device == "hip":
+            parser.error("--coverage needs the simulator's counts")
+        with Pool(options.jobs, options.timeout) as pool:
+            return _run(pool, options)
+    except BrokenPipeError:
+        # Python flushes the stream once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
     except (Error, ImportError, OSError) as error:
         text = str(error).removeprefix("fly: error: ")
         print(f"fly-check: error: {text}", file=sys.stderr)

@@ -1,9 +1,7 @@
 """Runs a task file to get its cases."""
 
 import functools
-import sys
 import traceback
-import types
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +9,7 @@ from pathlib import Path
 from fly.errors import Error
 from fly.task import Task
 from fly.task.failures import Failure, task_line
+from fly.task.scripts import run_file
 
 
 @dataclass(frozen=True)
@@ -37,23 +36,6 @@ def describe_exception(error: BaseException) -> str:
     else:
         text = f"{type(error).__name__}: {error}"
     return f"{task_line(frames)}: error: {text}"
-
-
-def run_file(path: Path) -> types.ModuleType:
-    """It may import files beside it. Those are forgotten again, as folders may share names."""
-    module = types.ModuleType(f"fly_task_{path.stem}")
-    module.__file__ = str(path)
-    folder, known = path.parent.resolve(), set(sys.modules)
-    sys.modules[module.__name__] = module
-    sys.path.append(str(folder))
-    try:
-        exec(compile(path.read_bytes(), str(path), "exec"), module.__dict__)
-    finally:
-        sys.path.remove(str(folder))
-        for name in set(sys.modules) - known - {module.__name__}:
-            if Path(getattr(sys.modules[name], "__file__", None) or "/").parent == folder:
-                del sys.modules[name]
-    return module
 
 
 @functools.cache

@@ -78,6 +78,10 @@ class Pool:
         for worker in self._idle + self._busy:
             worker.stop()
 
+    def shrink(self, size: int) -> None:
+        """Later runs have at most so many jobs going at a time."""
+        self._size = min(self._size, size)
+
     def _start(self, function: Callable[[A], R], job: A) -> None:
         worker = self._idle.pop() if self._idle else _Worker(self._busy)
         worker.job, worker.deadline = job, time.monotonic() + self._timeout

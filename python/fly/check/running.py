@@ -6,12 +6,14 @@ import time
 import warnings
 import zlib
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from fly.check.loading import describe_exception, load_task, source_of
 from fly.device import Device
+from fly.dtypes import Array, wide
 from fly.errors import Error, Remark
 from fly.task import Case, Trial
 from fly.task.bench import Bench
@@ -28,6 +30,34 @@ class Job:
     candidate: Path | None = None  # replaces the task's source
 
 
+@dataclass(frozen=True)
+class Evidence:
+    """What a case that ran to its end shows of its kernel and of itself."""
+
+    shapes: tuple[tuple[int, ...], ...]
+    has_both_signs: bool
+    checks_a_reduction: bool
+    streams_in_wide_accesses: bool
+    streams_ragged_rows: bool
+
+    @classmethod
+    def of(cls, trial: Trial) -> "Evidence":
+        buffers = trial.ledger.buffers.values()
+        streamed = [array for kernel in trial.kernels for array in kernel.streamed if array.size]
+        return cls(
+            tuple(buffer.array.shape for buffer in buffers),
+            any(_has_both_signs(buffer.array) for buffer in buffers),
+            trial.checks_a_reduction,
+            any(kernel.streams_in_wide_accesses for kernel in trial.kernels),
+            any(array.ndim and array.shape[-1] * array.itemsize % 16 for array in streamed),
+        )
+
+
+def _has_both_signs(array: Array) -> bool:
+    sample = wide(array.flat[:4096])
+    return bool((sample < 0).any() and (sample > 0).any())
+
+
 @dataclass
 class Outcome:
     job: Job
@@ -38,6 +68,9 @@ class Outcome:
     worst: float | None = None  # the largest share of a bound that an error used
     counts: dict[str, int] = field(default_factory=dict)
     kernels: list[dict[str, Any]] = field(default_factory=list)  # their reports
+    evidence: Evidence | None = None
+    milliseconds: float | None = None  # on a GPU, the mean time of the case's calls together
+    timed_out: bool = False
     seconds: float = 0.0  # that the check took, which says nothing of the kernel's speed
 
     def fail(self, stage: Stage, message: str) -> "Outcome":
@@ -109,17 +142,18 @@ def _check(job: Job, outcome: Outcome) -> None:
     for kernel in trial.kernels:
         totals.update(kernel.usage.total)
         outcome.kernels += [each for each in kernel.report if each not in outcome.kernels]
-    outcome.counts = dict(totals)
+    outcome.counts, outcome.evidence = dict(totals), Evidence.of(trial)
     if objections := [text for kernel in trial.kernels for text in kernel.objections()]:
         raise Failure("limits", "\n".join(objections))
 
 
-def run_case(job: Job) -> Outcome:
+def attempt(work: Callable[[Job, Outcome], None], job: Job) -> Outcome:
+    """Turns however `work` ends into the outcome."""
     outcome, start = Outcome(job), time.monotonic()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
-            _check(job, outcome)
+            work(job, outcome)
         except Failure as failure:
             outcome.fail(failure.stage, str(failure))
         except Error as error:
@@ -135,3 +169,7 @@ def run_case(job: Job) -> Outcome:
     outcome.warnings = list(dict.fromkeys(texts))
     outcome.seconds = round(time.monotonic() - start, 3)
     return outcome
+
+
+def run_case(job: Job) -> Outcome:
+    return attempt(_check, job)

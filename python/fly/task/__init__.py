@@ -7,6 +7,7 @@ from fly.dtypes import Array, DType, largest, pack, rounded, roundoff, unpack, w
 from fly.task.cases import Case, Task
 from fly.task.kernel import Kernel
 from fly.task.limits import Limit, at_least, exactly
+from fly.task.pytorch import Model
 from fly.task.trial import Trial
 
 CDNA = ("gfx942", "gfx950")
@@ -29,6 +30,7 @@ __all__ = [
     "DType",
     "Kernel",
     "Limit",
+    "Model",
     "Task",
     "Trial",
     "at_least",

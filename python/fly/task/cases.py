@@ -1,5 +1,6 @@
 """What a task file declares: its kernel, its targets and its cases."""
 
+import difflib
 from collections.abc import Callable
 from typing import Concatenate, ParamSpec, Self
 
@@ -8,6 +9,7 @@ import numpy as np
 from fly.errors import Error
 from fly.module import expression, targets
 from fly.task.failures import misuse, task_line
+from fly.task.public import PUBLIC_TASKS
 from fly.task.trial import Trial
 
 P = ParamSpec("P")
@@ -69,6 +71,10 @@ class Case:
 
     def covers(self, *public_tasks: str) -> Self:
         """Names the public tasks whose variant this is, such as t/rmsnorm2d."""
+        for name in public_tasks:
+            if name not in PUBLIC_TASKS:
+                near = "".join(difflib.get_close_matches(name, PUBLIC_TASKS, 1))
+                raise misuse(f"there is no public task {name!r}{near and f'; is it {near}?'}")
         self.public_tasks += public_tasks
         return self
 

@@ -21,6 +21,7 @@ _Rule: TypeAlias = Callable[[], Iterator[str]]
 _BYTES = ("global_bytes_read", "global_bytes_written")
 _NARROW_BYTES = ("narrow_bytes_read", "narrow_bytes_written")
 _TRAFFIC_SLACK = 1.05
+_NARROW_SHARE = 0.05
 
 
 def figures(kernel: Mapping[str, Any]) -> dict[str, int]:
@@ -37,8 +38,8 @@ class Kernel:
         self._entry, self._bench, self._ledger = entry, bench, ledger
         self.report = entry.program.report
         self.usage = Usage()
-        self.calls = 0
-        self.streamed: list[Array] = []
+        self.streamed: list[Array] = []  # the arrays under `limit_traffic`
+        self.streams_in_wide_accesses = False
         self._place = task_line()
         self._rules: list[tuple[str, _Rule]] = []
         self._defaults = {"spills": Limit(high=0), "scratch_bytes": Limit(high=0)}
@@ -62,7 +63,6 @@ class Kernel:
                         buffer.changed |= differs
         except Error as error:
             raise Refusal("correctness", f"{error}\n{task_line()}: note: called here") from None
-        self.calls += 1
 
     def _add(self, rule: _Rule) -> None:
         self._rules.append((task_line(), rule))
@@ -110,7 +110,9 @@ class Kernel:
 
         self._add(rule)
 
-    def limit_traffic(self, *arrays: Array, least: int | None = None, narrow: float = 0.05) -> None:
+    def limit_traffic(
+        self, *arrays: Array, least: int | None = None, narrow: float = _NARROW_SHARE
+    ) -> None:
         """The rule for a kernel that memory bounds, over the arrays that it streams through.
 
         It moves at most 1.05 times `least` bytes of them, by default their size; list an array
@@ -121,6 +123,7 @@ class Kernel:
             raise misuse("name the arrays that are streamed, and give `narrow` as a share of 1")
         needed = sum(array.nbytes for array in arrays) if least is None else least
         self.streamed += arrays
+        self.streams_in_wide_accesses |= needed > 0 and narrow <= _NARROW_SHARE
 
         def rule() -> Iterator[str]:
             if self._bench.counts:

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NoReturn, TypeAlias
 
 import ml_dtypes
@@ -14,11 +15,15 @@ from fly.errors import Error
 from fly.module import expression
 from fly.task.bench import Bench, compiled
 from fly.task.compare import Expectation
-from fly.task.failures import Failure, Refusal, Skip, located, misuse, task_line
+from fly.task.failures import Failure, Refusal, Skip, Stage, located, misuse, task_line
 from fly.task.kernel import Kernel
 from fly.task.memory import Ledger, poison
+from fly.task.pytorch import Model, run_model
 
 Shape: TypeAlias = int | Sequence[int]
+
+# What the assertion in a kernel from `fly-check --new` says.
+SKELETON = "the kernel is still a skeleton"
 
 
 def _sizes(shape: Shape) -> tuple[int, ...]:
@@ -39,6 +44,7 @@ class Trial:
 
         # What fly-check reads afterwards.
         self.kernels: list[Kernel] = []
+        self.files: set[Path] = set()
         self.ledger = Ledger()
         self.checks = 0
         self.checks_a_reduction = False
@@ -77,15 +83,26 @@ class Trial:
         view[...] = data
         return view
 
+    def model(self, file: str, **sizes: object) -> Model:
+        """Runs the PyTorch `Model` in a file beside the task. `sizes` replace its globals."""
+        self.files.add(self._bench.folder / file)
+        return run_model(self._bench.folder / file, int(self.rng.integers(2**63)), sizes)
+
     def compile(self, *later_files: str, entry: str = "", **parameters: object) -> Kernel:
         """The task's source, then files beside the task that replace some of its functions."""
         bench = self._bench
         files = (bench.source, *(bench.folder / file for file in later_files))
+        texts = tuple((name, expression(value)) for name, value in parameters.items())
+        self.files.update(files)
+        stage: Stage = "compile" if all(file.is_file() for file in files) else "source"
         try:
-            texts = tuple((name, expression(value)) for name, value in parameters.items())
-            found = compiled(bench.device, files, texts).entry(entry or bench.entry)
+            program = compiled(bench.device, files, texts)
+            stage = "entry"
+            found = program.entry(entry or bench.entry)
         except Error as error:
-            raise Refusal("compile", f"{error}\n{task_line()}: note: compiled here") from None
+            if SKELETON in str(error):
+                raise Skip(SKELETON) from None
+            raise Refusal(stage, f"{error}\n{task_line()}: note: compiled here") from None
         self.kernels.append(Kernel(found, bench, self.ledger))
         return self.kernels[-1]
 

@@ -118,7 +118,9 @@ hipError_t hipMemsetD16Async(hipDeviceptr_t to, unsigned short value, size_t cou
 }
 
 hipError_t hipMemsetD32Async(hipDeviceptr_t to, int value, size_t count, hipStream_t stream) {
-  onHost(to, 4 * count);
+  char *bytes = onHost(to, 4 * count);
+  for (size_t i = 0; i < count; ++i)
+    memcpy(bytes + 4 * i, &value, 4);
   return LOG("%zu of %#x, stream %d", count, value, ID(stream));
 }
 
