@@ -46,42 +46,45 @@ static void appendTo(void *text, const char *data, size_t length) {
   flyTextAppend(text, data, length);
 }
 
-typedef struct Drain {
-  int descriptor;
+typedef struct Link {
+  int input, output;
   FlyArena arena;
-  FlyText bytes;
-} Drain;
+  FlyText messages;
+  bool succeeded;
+} Link;
 
-static void *drainPipe(void *userData) {
-  Drain *drain = userData;
-  char block[1 << 14];
-  for (ssize_t count; (count = read(drain->descriptor, block, sizeof block)) != 0;)
-    if (count > 0)
-      flyTextAppend(&drain->bytes, block, (size_t)count);
-    else if (errno != EINTR)
-      break;
-  return NULL;
-}
-
-static bool runLinker(FlyTargetJob *job, int input, int output) {
+// On a thread of its own, since lld keeps each link's sections until its thread ends.
+static void *runLinker(void *userData) {
+  Link *link = userData;
   const char *arguments[] = {"ld.lld",
                              "-shared",
                              "--no-undefined",
                              "--threads=1",
-                             flyFormat(&job->arena, "/proc/self/fd/%d", input),
+                             flyFormat(&link->arena, "/proc/self/fd/%d", link->input),
                              "-o",
-                             flyFormat(&job->arena, "/proc/self/fd/%d", output)};
-  FlyText messages = {&job->arena};
+                             flyFormat(&link->arena, "/proc/self/fd/%d", link->output)};
   static pthread_mutex_t lldIsNotThreadSafe = PTHREAD_MUTEX_INITIALIZER;
   pthread_mutex_lock(&lldIsNotThreadSafe);
-  bool linked = flyRunLld(arguments, FLY_COUNT(arguments), appendTo, &messages);
+  link->succeeded = flyRunLld(arguments, FLY_COUNT(arguments), appendTo, &link->messages);
   pthread_mutex_unlock(&lldIsNotThreadSafe);
-  const char *reason = flyTextString(&messages), *label = strstr(reason, "error: ");
-  reason = label ? label + strlen("error: ") : reason;
-  if (!linked)
-    flyTargetError(job, NULL, "cannot link the code object: %.*s", (int)strcspn(reason, "\n"),
-                   reason);
-  return linked;
+  close(link->output);
+  return NULL;
+}
+
+static void drainPipe(int descriptor, FlyText *bytes) {
+  char block[1 << 14];
+  for (ssize_t count; (count = read(descriptor, block, sizeof block)) != 0;)
+    if (count > 0)
+      flyTextAppend(bytes, block, (size_t)count);
+    else if (errno != EINTR)
+      break;
+}
+
+static void reportLinkError(FlyTargetJob *job, const char *messages) {
+  const char *label = strstr(messages, "error: ");
+  const char *reason = label ? label + strlen("error: ") : messages;
+  flyTargetError(job, NULL, "cannot link the code object: %.*s", (int)strcspn(reason, "\n"),
+                 reason);
 }
 
 // lld knows only paths, and `-o -` is the process's own standard output. So it reads a file that
@@ -90,18 +93,21 @@ static void linkCodeObject(FlyTargetJob *job, const FlyText *object, FlyText *ou
   int file = memfd_create("kernel.o", MFD_CLOEXEC), ends[2] = {-1, -1};
   bool ready = file >= 0 && write(file, object->data, object->length) == (ssize_t)object->length &&
                pipe2(ends, O_CLOEXEC) == 0;
-  Drain drain = {ends[0], .bytes = {&drain.arena}};
-  pthread_t reader;
-  ready = ready && (errno = pthread_create(&reader, NULL, drainPipe, &drain)) == 0;
-  if (!ready)
+  Link link = {file, ends[1], .messages = {&link.arena}};
+  pthread_t linker;
+  if (ready && (errno = pthread_create(&linker, NULL, runLinker, &link)) == 0) {
+    FlyText bytes = {&job->arena};
+    drainPipe(ends[0], &bytes);
+    pthread_join(linker, NULL);
+    if (link.succeeded)
+      flyTextAppend(out, bytes.data, bytes.length);
+    else
+      reportLinkError(job, flyTextString(&link.messages));
+  } else {
     flyTargetError(job, NULL, "cannot hand the object file to the linker: %s", strerror(errno));
-  bool linked = ready && runLinker(job, file, ends[1]);
-  close(ends[1]);
-  if (ready)
-    pthread_join(reader, NULL);
-  if (linked)
-    flyTextAppend(out, drain.bytes.data, drain.bytes.length);
-  flyArenaRelease(&drain.arena);
+    close(ends[1]);
+  }
+  flyArenaRelease(&link.arena);
   close(ends[0]);
   close(file);
 }

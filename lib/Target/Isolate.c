@@ -8,6 +8,7 @@
 #include <llvm-c/ErrorHandling.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -15,7 +16,7 @@
 #include <unistd.h>
 
 static const char finishedMark[] = "\n-- finished --\n";
-enum { PATIENCE_MILLISECONDS = 5000, ATTEMPTS = 3 };
+enum { PATIENCE_MILLISECONDS = 50, ATTEMPTS = 50 };
 
 static void writeAll(int file, const char *data, size_t length) {
   while (length) {
@@ -66,6 +67,20 @@ static int64_t nanosecondsWorked(pid_t child) {
   return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
+// As opposed to waiting for a processor or a disk.
+static bool isAsleep(pid_t child) {
+  char text[256];
+  snprintf(text, sizeof text, "/proc/%d/stat", (int)child);
+  int file = open(text, O_RDONLY | O_CLOEXEC);
+  if (file < 0)
+    return false;
+  ssize_t length = read(file, text, sizeof text - 1);
+  close(file);
+  text[length > 0 ? length : 0] = '\0';
+  const char *afterName = strrchr(text, ')');
+  return afterName && strncmp(afterName, ") S", 3) == 0;
+}
+
 // False if the child stops working. It does if another thread held a lock when it was copied.
 static bool readReply(pid_t child, int pipeEnd, FlyText *reply) {
   for (int64_t worked = 0;;) {
@@ -73,7 +88,7 @@ static bool readReply(pid_t child, int pipeEnd, FlyText *reply) {
     if (ready == 0) {
       int64_t before = worked;
       worked = nanosecondsWorked(child);
-      if (worked >= 0 && worked == before)
+      if (worked == before && isAsleep(child))
         return false;
       continue;
     }
