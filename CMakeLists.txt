@@ -2,9 +2,15 @@ cmake_minimum_required(VERSION 3.25)
 project(Fly VERSION 0.1.0 DESCRIPTION "A layout compiler for GPU kernels" LANGUAGES C CXX)
 
 option(FLY_BUILD_TESTS "Build the test programs" ${PROJECT_IS_TOP_LEVEL})
+option(FLY_INSTALL "Install Fly along with the project" ${PROJECT_IS_TOP_LEVEL})
 option(FLY_WERROR "Treat warnings as errors" OFF)
 option(FLY_BUILD_FUZZERS "Build the libFuzzer targets" OFF)
 set(FLY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_C_COMPILER_ID STREQUAL Clang OR CMAKE_C_COMPILER_VERSION VERSION_LESS 22)
+  message(FATAL_ERROR "Fly is built with Clang 22, not ${CMAKE_C_COMPILER_ID} "
+    "${CMAKE_C_COMPILER_VERSION}. Set CC=clang-22 and CXX=clang++-22, or use an installed Fly.")
+endif()
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_CXX_STANDARD 17)
@@ -17,6 +23,7 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 find_package(MLIR 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
 find_package(Threads REQUIRED)
+include(cmake/FlyMlir.cmake)
 include(cmake/FlyTargets.cmake)
 
 add_subdirectory(include/Fly)
@@ -25,4 +32,7 @@ add_subdirectory(tools)
 add_subdirectory(python)
 if(FLY_BUILD_TESTS)
   add_subdirectory(test)
+endif()
+if(FLY_INSTALL)
+  include(cmake/FlyInstall.cmake)
 endif()

@@ -1,6 +1,7 @@
 # A thin front to CMake. Every target first installs what it lacks.
 
 .PHONY: build demo test test-sanitize test-peers test-kernels fuzz bench lint format clean
+.PHONY: test-threads test-leaks test-install package reference
 
 DEMO = test/Inputs/typed-ir/gemm_f16_mfma16.mlir
 FUZZ_SECONDS = 120
@@ -28,6 +29,25 @@ test-peers: build
 
 test-kernels: build
 	build/bin/fly-check kernels --full
+
+test-threads:
+	@scripts/build.sh threads --target test-embedding-threads
+	@/usr/lib/llvm-22/bin/lit -sv build/threads/test/Embedding/threads.c
+
+test-leaks: build
+	build/test/bin/test-embedding-leaks 1000 examples/saxpy.mlir $(DEMO)
+
+package: build
+	@scripts/package.sh
+
+test-install: package
+	@scripts/python-env.sh test test/requirements.txt
+	@scripts/install-packages.sh g++ git
+	@/usr/lib/llvm-22/bin/lit -sv -j 1 build/test/Install
+
+reference: build
+	scripts/reference.sh build > build/reference.md
+	cp build/reference.md docs/reference.md
 
 fuzz:
 	@scripts/fuzz.sh $(FUZZ_SECONDS)

@@ -32,6 +32,14 @@ function(fly_library name)
   set_property(GLOBAL APPEND PROPERTY FLY_LIBRARIES ${name})
 endfunction()
 
+# fly_public_library(TARGET NAME): other projects know it as Fly::NAME, installed or not.
+function(fly_public_library target name)
+  add_library(Fly::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  target_include_directories(${target} INTERFACE $<INSTALL_INTERFACE:include>
+    "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include;${PROJECT_BINARY_DIR}/include>")
+endfunction()
+
 # fly_test_program(NAME SOURCES ... LINKS ...): a program that lit tests call by name.
 function(fly_test_program name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LINKS" ${ARGN})
@@ -40,11 +48,3 @@ function(fly_test_program name)
   target_link_libraries(${name} PRIVATE FlyOptions ${ARG_LINKS})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/bin)
 endfunction()
-
-# MLIR's C API by path, then the shared libraries: the CMake targets would link all of MLIR statically.
-add_library(FlyMlir INTERFACE)
-foreach(part RegisterEverything Conversion Transforms Target ExecutionEngine Interfaces Arith
-        ControlFlow Func GPU LLVM Math MemRef ROCDL SCF UB Vector IR)
-  target_link_libraries(FlyMlir INTERFACE ${LLVM_LIBRARY_DIR}/libMLIRCAPI${part}.a)
-endforeach()
-target_link_libraries(FlyMlir INTERFACE MLIR LLVM)

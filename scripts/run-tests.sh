@@ -6,8 +6,8 @@ cd "$(dirname "$0")/.."
 folder=$1
 shift
 scripts/python-env.sh test test/requirements.txt || exit
-# The tests of the HIP device are skipped without it.
-scripts/install-packages.sh libamdhip64-dev
+# The tests of the HIP device are skipped without the first.
+scripts/install-packages.sh libamdhip64-dev pkgconf
 results=$folder/test/results.json
 rm -f "$results"
 /usr/lib/llvm-22/bin/lit -sv -j "$(nproc)" -o "$results" "$folder/test" "$@"

@@ -7,7 +7,7 @@ import lit.formats
 config.name = "Fly"
 config.test_format = lit.formats.ShTest(execute_external=False)
 config.suffixes = [".mlir", ".ll", ".test", ".c", ".py"]
-config.excludes = ["Inputs", "lit.cfg.py", "Fuzz", "Peers"]
+config.excludes = ["Inputs", "lit.cfg.py", "Fuzz", "Install", "Peers"]
 config.test_source_root = os.path.join(config.fly_source, "test")
 config.test_exec_root = os.path.join(config.fly_build, "test")
 
@@ -27,6 +27,8 @@ if config.sanitizers:
     # LLVM's libraries are not instrumented, so they never undo what their inline code poisons.
     config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0:exitcode=99"
     config.environment["UBSAN_OPTIONS"] = "print_stacktrace=1:exitcode=99"
+    # Nor can ThreadSanitizer see their atomics, so it must not judge their calls of libc.
+    config.environment["TSAN_OPTIONS"] = "ignore_noninstrumented_modules=1:exitcode=99"
 
 sanitize = f"-fsanitize={config.sanitizers}" if config.sanitizers else ""
 config.substitutions += [

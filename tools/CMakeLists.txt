@@ -8,3 +8,13 @@ target_link_libraries(fly-opt PRIVATE FlyToolFiles FlyCAPI)
 add_executable(fly fly/fly.c fly/Arguments.c fly/Compile.c fly/Input.c
   fly/Run.c fly/RunArguments.c fly/TensorData.c fly/TensorHeader.c)
 target_link_libraries(fly PRIVATE FlyToolFiles FlyCAPI jansson)
+
+add_executable(fly-lsp-server fly-lsp-server/fly-lsp-server.cpp)
+target_link_libraries(fly-lsp-server PRIVATE FlyCAPI)
+
+add_executable(Fly::fly ALIAS fly)
+add_executable(Fly::fly-opt ALIAS fly-opt)
+
+# For scripts/reference.sh; it is not installed.
+add_executable(fly-reference fly-reference/fly-reference.c)
+target_link_libraries(fly-reference PRIVATE FlyOptions jansson)

@@ -1,6 +1,6 @@
 fly_library(FlyCAPI
   SOURCES Parse.cpp Algebra.c AtomTypes.c Compile.c Driver.c LayoutTypes.c Registration.c Reporter.c
-          NewerRocdl.c Source.c TypeSupport.c
+          NewerRocdl.c Plugin.cpp Source.c TypeSupport.c
           Arguments.c Header.c HostCode.c Lifetime.c Program.c Signature.c
   LINKS FlyTransforms FlyTarget FlyDevices)
 
@@ -15,17 +15,15 @@ list(REMOVE_ITEM dependencies ${parts} FlyOptions)
 list(REMOVE_DUPLICATES dependencies)
 
 add_library(Fly SHARED ${objects})
-target_link_libraries(Fly PRIVATE FlyOptions ${dependencies})
+target_link_libraries(Fly PRIVATE FlyOptions ${dependencies} INTERFACE FlyMlir)
 target_link_options(Fly PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(Fly PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
 add_library(FlyStatic STATIC ${objects})
-target_link_libraries(FlyStatic PRIVATE FlyOptions ${dependencies})
+target_link_libraries(FlyStatic PRIVATE $<BUILD_INTERFACE:FlyOptions> PUBLIC ${dependencies})
 set_target_properties(FlyStatic PROPERTIES OUTPUT_NAME Fly)
 
-foreach(library Fly FlyStatic)
-  set_target_properties(${library} PROPERTIES LINKER_LANGUAGE CXX)
-  target_include_directories(${library} INTERFACE ${PROJECT_SOURCE_DIR}/include)
-  target_include_directories(${library} SYSTEM INTERFACE ${MLIR_INCLUDE_DIRS})
-endforeach()
+set_target_properties(Fly FlyStatic PROPERTIES LINKER_LANGUAGE CXX)
+fly_public_library(Fly Fly)
+fly_public_library(FlyStatic Static)

@@ -4,4 +4,5 @@ fly_library(FlyDevices SOURCES ${core} Image.c Jit.c Simulator.c
 
 # libFlyRuntime.a: all that a program needs to run the objects of `fly compile` on a GPU.
 add_library(FlyRuntime STATIC ${core} ../Support/Arena.c ../Support/Text.c)
-target_link_libraries(FlyRuntime PRIVATE FlyOptions ${CMAKE_DL_LIBS})
+target_link_libraries(FlyRuntime PRIVATE $<BUILD_INTERFACE:FlyOptions> ${CMAKE_DL_LIBS})
+fly_public_library(FlyRuntime Runtime)

@@ -155,8 +155,11 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
 
 
 def _library_path() -> str:
-    built = Path(__file__).resolve().parent.parent.parent / "build" / "lib" / "libFly.so"
-    return os.environ.get("FLY_LIBRARY") or (str(built) if built.exists() else "libFly.so")
+    package = Path(__file__).resolve().parent
+    # In a wheel, or in a checkout.
+    places = (prefix / "lib" / "libFly.so" for prefix in (package, package.parent.parent / "build"))
+    found = next((str(place) for place in places if place.exists()), "libFly.so")
+    return os.environ.get("FLY_LIBRARY") or found
 
 
 @functools.cache
