@@ -46,9 +46,17 @@ MLIR_CAPI_EXPORTED MlirModule flyModuleCreateParse(MlirContext context, MlirStri
                                                    FlyDiagnosticCallback callback, void *userData);
 
 /// Moves everything from `source` to `module` and destroys `source`. Two `gpu.module`s of one name
-/// become one. Fails if a symbol is then defined twice.
+/// become one, and a generic function or parameter replaces one of its name. Fails if a symbol is
+/// then defined twice. The files that either module imports are read in.
 MLIR_CAPI_EXPORTED MlirLogicalResult flyModuleMerge(MlirModule module, MlirModule source,
                                                     FlyDiagnosticCallback callback, void *userData);
+
+/// Replaces a `fly.param`, as `-D NAME=VALUE` does. The value is the text of an expression. The
+/// files that the module imports are read in; they are sought beside its `sourceName`.
+MLIR_CAPI_EXPORTED MlirLogicalResult flyModuleDefine(MlirModule module, MlirStringRef name,
+                                                     MlirStringRef value,
+                                                     FlyDiagnosticCallback callback,
+                                                     void *userData);
 
 /// The chip in the `#rocdl.target` of the module's first `gpu.module`; empty if it names none that
 /// Fly knows.

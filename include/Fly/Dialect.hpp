@@ -26,5 +26,7 @@ struct TextStorage;
 #include "Fly/FlyTypes.h.inc"
 #define GET_TYPEDEF_CLASSES
 #include "Fly/FlyROCDLTypes.h.inc"
+#define GET_TYPEDEF_CLASSES
+#include "Fly/FlyGenericTypes.h.inc"
 
 #endif

@@ -23,7 +23,7 @@ class Fly_DialectBase<string dialectName> : Dialect {
     void printAttribute(::mlir::Attribute attribute,
                         ::mlir::DialectAsmPrinter &printer) const override;
     void addOps();
-  }];
+  }] # !if(!eq(dialectName, "fly"), "void addGenericOps();", "");
 }
 
 def Fly_Dialect : Fly_DialectBase<"fly"> {

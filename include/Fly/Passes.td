@@ -8,6 +8,17 @@ include "mlir/Pass/PassBase.td"
 defvar Fly_ChipOption = Option<"chip", "chip", "std::string", "",
     "The chip to compile for. By default, the target of the enclosing gpu.module, if it has one">;
 
+def FlySpecialize : Pass<"fly-specialize"> {
+  let summary = "Turn generic kernels into typed IR";
+  let description = [{
+    Resolves imports, and interprets each `fly.entry` into a host function, with a `gpu.func` for each
+    launch. What is static is computed here, so no generic op and few layouts remain.
+  }];
+  let options = [
+    Option<"chip", "chip", "std::string", "", "The chip to compile for">,
+    ListOption<"define", "define", "std::string", "NAME=VALUE: replaces a parameter">];
+}
+
 def FlyRewriteFuncSignature : Pass<"fly-rewrite-func-signature"> {
   let summary = "Flatten Fly values that cross functions and control flow";
   let description = [{
@@ -54,7 +65,8 @@ def FlyPromoteRegMemToVectorSSA : Pass<"fly-promote-regmem-to-vectorssa"> {
     stays in memory if it is indexed at run time, or used by an op that the pass does not know.
   }];
   let options = [Option<"split", "split", "bool", "false",
-      "Keep each stored piece as a value of its own, not one vector for each allocation">];
+      "Keep each stored piece as a value of its own, not one vector for each allocation; "
+      "and promote in host functions too">];
 }
 
 def ConvertFlyToROCDL : Pass<"convert-fly-to-rocdl"> {

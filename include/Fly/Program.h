@@ -61,6 +61,9 @@ FLY_RUNTIME_EXPORTED size_t flyEntryGetNumArguments(FlyEntry entry);
 // As the module writes it, such as "!fly.ptr<f16, global>". Empty past the last one.
 FLY_RUNTIME_EXPORTED FlyString flyEntryGetArgumentType(FlyEntry entry, size_t position);
 
+// The name of an argument of a fly.entry. Empty for other functions, and past the last one.
+FLY_RUNTIME_EXPORTED FlyString flyEntryGetArgumentName(FlyEntry entry, size_t position);
+
 //===-- Calls -----------------------------------------------------------------------------------===
 
 typedef struct FlyTensor {

@@ -24,8 +24,13 @@ typedef struct Binding {
 FLY_PRINTF(2) static bool refuse(Binding *binding, const char *format, ...) {
   FlyText text = {binding->alg.arena};
   FlyString label = binding->argument->label;
-  flyTextFormat(&text, "argument %zu", binding->position);
-  if (label.length)
+  const char *name = binding->parameter->name;
+  if (name)
+    flyTextFormat(&text, "argument %s", name);
+  else
+    flyTextFormat(&text, "argument %zu", binding->position);
+  if (label.length &&
+      !(name && strlen(name) == label.length && !memcmp(name, label.data, label.length)))
     flyTextFormat(&text, " (%.*s)", (int)label.length, label.data);
   flyTextFormat(&text, " of '%s' ", binding->signature->name);
   FLY_FORMAT_ARGUMENTS(&text, format);
@@ -265,9 +270,15 @@ static bool checkCount(const FlyEntrySignature *signature, size_t count, FlyDiag
     return true;
   flyDiagnose(sink, FLY_ERROR, signature->location, "'%s' takes %zu argument%s, but got %zu",
               signature->name, wanted, wanted == 1 ? "" : "s", count);
-  for (size_t i = 0; i < wanted; ++i)
-    flyDiagnose(sink, FLY_NOTE, signature->location, "argument %zu%s: %s", i,
-                i < count ? "" : " is missing", signature->parameters.items[i].type);
+  for (size_t i = 0; i < wanted; ++i) {
+    const char *name = signature->parameters.items[i].name;
+    flyDiagnose(sink, FLY_NOTE, signature->location, "argument %zu%s%s%s: %s", i, name ? ", " : "",
+                name ? name : "",
+                i < count ? ""
+                : name    ? ", is missing"
+                          : " is missing",
+                signature->parameters.items[i].type);
+  }
   return false;
 }
 

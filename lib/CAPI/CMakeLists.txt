@@ -1,6 +1,6 @@
 fly_library(FlyCAPI
-  SOURCES Parse.cpp Algebra.c AtomTypes.c Compile.c Driver.c LayoutTypes.c Registration.c Reporter.c
-          NewerRocdl.c Plugin.cpp Source.c TypeSupport.c
+  SOURCES Algebra.c AtomTypes.c Compile.c Driver.c LayoutTypes.c Registration.c Reporter.c
+          Plugin.cpp Source.c TypeSupport.c
           Arguments.c Header.c HostCode.c Lifetime.c Program.c Signature.c
   LINKS FlyTransforms FlyTarget FlyDevices)
 

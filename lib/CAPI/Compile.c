@@ -127,7 +127,9 @@ static bool compile(Compilation *c, MlirOperation module, const FlyOptions *opti
   if (options->format < FlyOutputFormatCodeObject || options->format > FlyOutputFormatReportJSON)
     return flyOpError(module, "cannot be compiled to the unknown format %d", (int)options->format);
   const FlyChip *chip = flyChooseChip(module, options);
-  MlirOperation lowered = chip ? flyLowerModule(module, chip, options) : (MlirOperation){0};
+  MlirOperation lowered =
+      chip ? flyLowerModule(flySpecializeModule(module, chip, options), chip, options)
+           : (MlirOperation){0};
   if (!lowered.ptr)
     return false;
   if (options->format == FlyOutputFormatMLIR) {

@@ -1,12 +1,13 @@
 #include "CAPI/Driver.h"
 
 #include "Fly/Passes.h"
-#include "Transforms/Common/Ir.h"
+#include "Transforms/Specialize/Modules.h"
 
 #include <llvm-c/Core.h>
 #include <llvm-c/Linker.h>
 #include <mlir-c/RegisterEverything.h>
 #include <mlir-c/Target/LLVMIR.h>
+#include <stdio.h>
 
 enum { LDS_SPACE = 3 };
 
@@ -73,18 +74,34 @@ bool flyRunPipeline(MlirOperation module, const char *pipeline, const FlyOptions
   return succeeded;
 }
 
-MlirOperation flyLowerModule(MlirOperation module, const FlyChip *chip, const FlyOptions *options) {
-  FlyArena arena = {0};
+// `format` names the passes, with a place for the chip.
+static bool runForChip(MlirOperation module, const char *format, const FlyChip *chip,
+                       const FlyOptions *options) {
+  char pipeline[64];
+  snprintf(pipeline, sizeof pipeline, format, chip->name);
+  return flyRunPipeline(module, pipeline, options);
+}
+
+static MlirOperation keepIf(bool succeeded, MlirOperation copy) {
+  if (!succeeded && copy.ptr)
+    mlirOperationDestroy(copy);
+  return succeeded ? copy : (MlirOperation){0};
+}
+
+MlirOperation flySpecializeModule(MlirOperation module, const FlyChip *chip,
+                                  const FlyOptions *options) {
   MlirOperation copy = mlirOperationClone(module);
   flyPrepareContext(mlirOperationGetContext(module));
-  if (!mlirOperationVerify(copy) ||
-      !flyRunPipeline(copy, flyFormat(&arena, "fly-pipeline{target=%s}", chip->name), options) ||
-      !mlirOperationVerify(copy)) {
-    mlirOperationDestroy(copy);
-    copy.ptr = NULL;
-  }
-  flyArenaRelease(&arena);
-  return copy;
+  return keepIf(
+      mlirOperationVerify(copy) &&
+          (!flyHasGenericOps(copy) || runForChip(copy, "fly-specialize{chip=%s}", chip, options)),
+      copy);
+}
+
+MlirOperation flyLowerModule(MlirOperation copy, const FlyChip *chip, const FlyOptions *options) {
+  return keepIf(copy.ptr && runForChip(copy, "fly-pipeline{target=%s}", chip, options) &&
+                    mlirOperationVerify(copy),
+                copy);
 }
 
 // Modules number their LDS alike, so it must be private to each before they are linked.
@@ -129,7 +146,7 @@ LLVMModuleRef flyTranslateModule(MlirOperation lowered, LLVMContextRef context) 
       modules.count
           ? flyRunPipeline(
                 lowered, "ensure-debug-info-scope-on-llvm-func{emission-kind=LineTablesOnly}", NULL)
-          : flyOpError(lowered, "holds no gpu.module, so there is nothing to compile");
+          : flyOpError(lowered, "holds no gpu.module or fly.entry, so there is nothing to compile");
   LLVMModuleRef whole = NULL;
   for (size_t i = 0; i < modules.count && succeeded; ++i) {
     LLVMModuleRef part = mlirTranslateModuleToLLVMIR(modules.items[i], context);

@@ -21,9 +21,11 @@ void flyPrepareContext(MlirContext context);
 const FlyChip *flyChooseChip(MlirOperation module, const FlyOptions *options);
 // Runs the passes that `pipeline` names. `options` may be null.
 bool flyRunPipeline(MlirOperation module, const char *pipeline, const FlyOptions *options);
-// A verified copy of the module, taken through the pipeline; the caller destroys it. Null on
-// failure.
-MlirOperation flyLowerModule(MlirOperation module, const FlyChip *chip, const FlyOptions *options);
+// A verified copy of the module in typed IR. Null on failure.
+MlirOperation flySpecializeModule(MlirOperation module, const FlyChip *chip,
+                                  const FlyOptions *options);
+// Takes such a copy, or null, through the pipeline; the caller destroys it. Null on failure.
+MlirOperation flyLowerModule(MlirOperation copy, const FlyChip *chip, const FlyOptions *options);
 // All gpu.modules of a lowered module as one LLVM module with line tables, as it is before
 // flyTargetPrepare. Null on failure.
 LLVMModuleRef flyTranslateModule(MlirOperation lowered, LLVMContextRef context);

@@ -43,7 +43,8 @@ static void writeFunction(FlyArena *arena, const FlyEntrySignature *signature, F
   for (size_t i = 0; i < signature->parameters.count; ++i) {
     const FlyEntryParameter *parameter = &signature->parameters.items[i];
     const char *name = flyFormat(arena, "arg%zu", i);
-    flyTextFormat(out, "// %s: %s\n", name, parameter->type);
+    flyTextFormat(out, "// %s%s%s: %s\n", name, parameter->name ? ", " : "",
+                  parameter->name ? parameter->name : "", parameter->type);
     bool isNumber = parameter->kind == FLY_NUMBER_PARAMETER;
     addParameter(&declaration, &slots[parameter->slot],
                  isNumber ? typeInC(arena, parameter->number) : "FlyDeviceAddress", name);
@@ -96,8 +97,7 @@ bool flyWriteHostHeader(const FlyEntrySignature *signatures, size_t count, const
                         bool loadsExplicitly, FlyDiagnosticSink sink, FlyText *out) {
   flyTextFormat(out,
                 "// Written by Fly, for an object file with kernels for %s.\n"
-                "// Sizes and strides count elements. Arguments are not checked against their "
-                "types.\n\n"
+                "// Sizes and strides count elements. Only a fly.entry checks its arguments.\n\n"
                 "#pragma once\n\n#include \"Fly/Runtime.h\"\n\n"
                 "#ifdef __cplusplus\nextern \"C\" {\n#endif\n",
                 chip);

@@ -7,6 +7,7 @@
 #include "Target/CodeGen.h"
 #include "Target/Host.h"
 #include "Transforms/Common/Builder.h"
+#include "Transforms/Specialize/Modules.h"
 
 #include <llvm-c/Core.h>
 #include <mlir-c/Conversion.h>
@@ -93,6 +94,14 @@ static FlyEntrySignature signatureOf(FlyArena *arena, MlirOperation function) {
   FlySignature types = flySignatureOf(arena, function);
   FLY_FOR_EACH (type, types.inputs)
     addArgument(arena, &signature, *type, flyOpIs(function, "gpu.func"));
+  MlirAttribute names = flyAttributeOf(function, FLY_ARGUMENT_NAMES);
+  bool isNamed = names.ptr && mlirAttributeIsAArray(names) &&
+                 (size_t)mlirArrayAttrGetNumElements(names) == signature.parameters.count;
+  for (size_t i = 0; isNamed && i < signature.parameters.count; ++i) {
+    MlirAttribute name = mlirArrayAttrGetElement(names, (intptr_t)i);
+    if (mlirAttributeIsAString(name))
+      signature.parameters.items[i].name = copyString(arena, mlirStringAttrGetValue(name));
+  }
   if (types.results.count)
     signature.obstacle = "it returns a value";
   return signature;
@@ -186,10 +195,11 @@ bool flyCompileWholeModule(FlyArena *arena, MlirOperation module, const FlyChip 
                            const FlyOptions *options, FlyDestination destination,
                            FlyDiagnosticSink sink, FlyWholeModule *result) {
   *result = (FlyWholeModule){.image = {arena}, .object = {arena}};
-  MlirOperation lowered = flyLowerModule(module, chip, options);
-  if (!lowered.ptr)
+  MlirOperation lowered = flySpecializeModule(module, chip, options);
+  if (lowered.ptr)
+    readSignatures(arena, lowered, result);
+  if (!(lowered = flyLowerModule(lowered, chip, options)).ptr)
     return false;
-  readSignatures(arena, module, result);
   LLVMContextRef context = LLVMContextCreate();
   LLVMModuleRef kernels = flyTranslateModule(lowered, context);
   bool ok = kernels && flyBuildImage(kernels, chip, destination, sink, &result->image);

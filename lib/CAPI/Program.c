@@ -250,6 +250,12 @@ FlyString flyEntryGetArgumentType(FlyEntry entry, size_t position) {
   return flyStringFromCString(exists ? signatureOf(entry)->parameters.items[position].type : "");
 }
 
+FlyString flyEntryGetArgumentName(FlyEntry entry, size_t position) {
+  bool exists = position < flyEntryGetNumArguments(entry);
+  const char *name = exists ? signatureOf(entry)->parameters.items[position].name : NULL;
+  return flyStringFromCString(name ? name : "");
+}
+
 bool flyEntryChooseStrides(FlyEntry entry, size_t position, const FlyArgument *argument,
                            int64_t *strides) {
   return flyChooseStrides(signatureOf(entry), position, argument, strides,

@@ -24,6 +24,7 @@ typedef struct FlyEntryParameter {
   int64_t multiple;            // that an integer or an address must be
   const FlyFunction *function; // a tensor's layout
   size_t slot, offset;
+  const char *name; // null unless it is an argument of a fly.entry
 } FlyEntryParameter;
 
 typedef struct FlySlot {

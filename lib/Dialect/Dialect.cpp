@@ -68,6 +68,7 @@ void FlyDialect::initialize() {
 #include "Fly/FlyAttrs.cpp.inc"
       >();
   addOps();
+  addGenericOps();
   flyAttachExplicitModuleHandler(wrap(getContext()));
   flyHookLoadDependencies(wrap(getContext()));
 }
@@ -83,6 +84,8 @@ void FlyROCDLDialect::initialize() {
 MLIR_DEFINE_EXPLICIT_TYPE_ID(fly_rocdl::BufferDescAttr)
 
 Type FlyDialect::parseType(DialectAsmParser &parser) const {
+  if (parser.getFullSymbolSpec() == "auto")
+    return AutoType::get(getContext());
   return parseTypeText(parser, getNamespace(), parser.getFullSymbolSpec());
 }
 
@@ -91,7 +94,7 @@ Type FlyROCDLDialect::parseType(DialectAsmParser &parser) const {
 }
 
 void FlyDialect::printType(Type type, DialectAsmPrinter &printer) const {
-  printer << textOf(type).split('.').second;
+  printer << (isa<AutoType>(type) ? "auto" : textOf(type).split('.').second);
 }
 
 void FlyROCDLDialect::printType(Type type, DialectAsmPrinter &printer) const {
@@ -140,7 +143,7 @@ MlirAttribute flyShimBodyAttributeGet(MlirContext context, MlirStringRef text) {
 
 const FlyValue *flyShimTypeValue(MlirType type) {
   bool ours = isa<FlyDialect, FlyROCDLDialect>(unwrap(type).getDialect());
-  return ours ? storageOf(unwrap(type))->value : nullptr;
+  return ours && !isa<AutoType>(unwrap(type)) ? storageOf(unwrap(type))->value : nullptr;
 }
 
 int64_t flyShimVectorLength(MlirType type, MlirType *element) {
@@ -172,4 +175,8 @@ MlirDialectHandle flyShimDialectHandle(bool rocdl) {
 
 void flyShimEmitWarning(MlirLocation location, const char *message) {
   emitWarning(unwrap(location), message);
+}
+
+void flyShimEmitRemark(MlirLocation location, const char *message) {
+  emitRemark(unwrap(location), message);
 }

@@ -46,6 +46,7 @@ int64_t flyShimVectorLength(MlirType type, MlirType *element);
 int64_t flyShimEnumValue(MlirAttribute attribute);
 MlirDialectHandle flyShimDialectHandle(bool rocdl);
 void flyShimEmitWarning(MlirLocation location, const char *message);
+void flyShimEmitRemark(MlirLocation location, const char *message);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -249,7 +249,7 @@ void flyRuleMemrefStore(FlyCall *call) {
   checkElements(call->alg, value, elementAt(call, 1));
 }
 
-static FlyNumber coordinateType(FlyAlgebra *alg, const FlyValue *tensor) {
+FlyNumber flyCoordinateType(FlyAlgebra *alg, const FlyValue *tensor) {
   const FlyLayout *plain = tensor->function->plain;
   // A run-time index reaches every stride.
   FlyAlgebra types = {alg->arena};
@@ -274,7 +274,7 @@ static FlyNumber vectorOf(FlyAlgebra *alg, const FlyValue *tensor) {
     flyRefuse(alg, "would move %" PRId64 " elements; the limit is %d", size.value,
               FLY_MAX_UNROLLED);
   if (tensor->kind == FLY_COORD_TENSOR)
-    return flyVectorOf(coordinateType(alg, tensor), size.value);
+    return flyVectorOf(flyCoordinateType(alg, tensor), size.value);
   checkAccess(alg, tensor, tensor->number);
   flyValueAdvance(alg, tensor, flyFunctionApply(alg, tensor->function, flyConstantLeaf(alg, 0)));
   return flyVectorOf(tensor->number, size.value);

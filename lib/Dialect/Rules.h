@@ -29,6 +29,8 @@ const FlyValue *flyWrittenResult(FlyCall *call, FlyKind kind, const char *what);
 bool flyCheckPlain(FlyAlgebra *alg, const FlyValue *v);
 // Refuses a view that reaches further than its address space does.
 bool flyCheckReach(FlyAlgebra *alg, const FlyValue *view);
+// The type of a coordinate tensor's elements, which must be integers.
+FlyNumber flyCoordinateType(FlyAlgebra *alg, const FlyValue *tensor);
 // A fresh register tensor.
 const FlyValue *flyRegistersFor(FlyAlgebra *alg, FlyNumber element, const FlyLayout *layout);
 

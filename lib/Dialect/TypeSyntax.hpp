@@ -8,6 +8,7 @@
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/IR/OpImplementation.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace mlir::fly {
 
@@ -18,16 +19,22 @@ inline void reportAtText(const char *at, const char *message, void *parser) {
   static_cast<AsmParser *>(parser)->emitError(SMLoc::getFromPointer(at), message);
 }
 
-// Consumes the tokens before `target`.
-inline bool skipTo(AsmParser &p, const char *target) {
+// Consumes the tokens before `target`. Values among them need the parser of an op.
+inline bool skipTo(AsmParser &p, const char *target, OpAsmParser *opParser = nullptr) {
   StringRef word;
   std::string string;
   APInt integer;
+  double real;
   for (const char *at; (at = p.getCurrentLocation().getPointer()) < target;) {
     Attribute attribute;
+    StringAttr symbol;
+    OpAsmParser::UnresolvedOperand value;
     bool moved =
-        *at == '#'
-            ? succeeded(p.parseAttribute(attribute))
+        *at == '#'   ? succeeded(p.parseAttribute(attribute))
+        : *at == '@' ? succeeded(p.parseOptionalSymbolName(symbol))
+        : *at == '%' ? opParser && succeeded(opParser->parseOperand(value))
+        : llvm::isDigit(*at) && at[strspn(at, "0123456789")] == '.'
+            ? succeeded(p.parseFloat(real))
             : succeeded(p.parseOptionalLess()) || succeeded(p.parseOptionalGreater()) ||
                   succeeded(p.parseOptionalLParen()) || succeeded(p.parseOptionalRParen()) ||
                   succeeded(p.parseOptionalLSquare()) || succeeded(p.parseOptionalRSquare()) ||
@@ -36,6 +43,7 @@ inline bool skipTo(AsmParser &p, const char *target) {
                   succeeded(p.parseOptionalEqual()) || succeeded(p.parseOptionalArrow()) ||
                   succeeded(p.parseOptionalQuestion()) || succeeded(p.parseOptionalStar()) ||
                   succeeded(p.parseOptionalVerticalBar()) || succeeded(p.parseOptionalMinus()) ||
+                  succeeded(p.parseOptionalPlus()) || succeeded(p.parseOptionalSlash()) ||
                   succeeded(p.parseOptionalKeyword(&word)) ||
                   succeeded(p.parseOptionalString(&string)) ||
                   p.parseOptionalInteger(integer).has_value();

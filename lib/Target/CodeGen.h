@@ -15,6 +15,11 @@
 // refuses whatever the back end would abort on or silently miscompile for this chip.
 bool flyTargetPrepare(LLVMModuleRef module, const FlyChip *chip, FlyDiagnosticSink sink);
 
+// Why LLVM or the chip would refuse a call; null if nothing is known against it. `call` is LLVM's
+// text, and may first load its operands from `ptr %p`. `intrinsic` is null for inline assembly.
+const char *flyTargetCheckCall(FlyArena *arena, const FlyChip *chip, const char *intrinsic,
+                               const char *call);
+
 // Optimises a prepared module.
 bool flyTargetOptimize(LLVMModuleRef module, const FlyChip *chip, FlyDiagnosticSink sink);
 

@@ -11,6 +11,7 @@ extern "C" {
 #pragma GCC visibility push(hidden)
 
 // The passes. One that returns false has reported why. `chip` may be empty.
+bool flyRunSpecialize(MlirOperation root, const char *chip);
 bool flyRunRewriteFuncSignature(MlirOperation root);
 bool flyRunCanonicalize(MlirOperation root);
 bool flyRunLayoutLowering(MlirOperation root);
@@ -21,6 +22,8 @@ bool flyRunConvertToRocdl(MlirOperation root, const char *chip);
 bool flyRunFixBitcastWidth(MlirOperation root);
 bool flyRunExpandForChip(MlirOperation root, const char *chip);
 bool flyRunClusterAttr(MlirOperation root);
+// Takes one `define` option of fly-specialize.
+bool flyDefineForPass(MlirOperation root, MlirStringRef definition);
 
 // The dialects whose ops the passes create.
 void flyInsertPassDialects(MlirDialectRegistry registry);

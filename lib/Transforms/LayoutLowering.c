@@ -75,17 +75,6 @@ static void materializeOperands(Lowering *l, MlirOperation op, FlyOpCode code, b
   }
 }
 
-static const FlyValue *allocate(Lowering *l, const FlyValue *memref) {
-  FlyBuilder *b = &l->m.builder;
-  int64_t size = flyLayoutKnownSpan(memref->function->plain) + 1;
-  MlirNamedAttribute entry = {mlirIdentifierGet(b->context, flyStringRef("allocSize")),
-                              flyIntAttr(b, 64, size)};
-  MlirValue pointer =
-      flyEmit(b, "fly.make_ptr", flyValueType(b, flyIteratorOf(&l->m.alg, memref)), FLY_NO_VALUES,
-              FLY_NAMED({"dictAttrs", mlirDictionaryAttrGet(b->context, 1, &entry)}));
-  return withHandle(l, memref, pointer);
-}
-
 static void warnOfRelabelledK(MlirOperation op, const FlyCall *call) {
   FlyAlgebra exact = {call->alg->arena};
   const FlyAtomOp *atom = call->operands.items[0]->op;
@@ -110,7 +99,7 @@ static bool expand(Lowering *l, MlirOperation op, FlyCall *call) {
   case FLY_OP_MAKE_FRAGMENT_LIKE:
   case FLY_OP_MMA_MAKE_FRAGMENT:
   case FLY_OP_MEMREF_ALLOCA:
-    bind(l, flyResultOf(op), allocate(l, call->written.items[0]));
+    bind(l, flyResultOf(op), flyLowerAllocation(m, call->written.items[0]));
     return true;
   case FLY_OP_PTR_LOAD:
   case FLY_OP_MEMREF_LOAD:

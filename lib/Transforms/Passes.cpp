@@ -15,6 +15,7 @@ namespace mlir::fly {
 #define GEN_PASS_DECL
 #include "Fly/Passes.h.inc"
 
+#define GEN_PASS_DEF_FLYSPECIALIZE
 #define GEN_PASS_DEF_FLYREWRITEFUNCSIGNATURE
 #define GEN_PASS_DEF_FLYCANONICALIZE
 #define GEN_PASS_DEF_FLYLAYOUTLOWERING
@@ -40,7 +41,13 @@ namespace mlir::fly {
     }                                                                                              \
   }
 
+static bool defineAll(MlirOperation root, ArrayRef<std::string> definitions) {
+  return llvm::all_of(definitions,
+                      [&](StringRef one) { return flyDefineForPass(root, wrap(one)); });
+}
+
 namespace {
+FORWARD(FlySpecialize, defineAll(root, define) && flyRunSpecialize(root, chip.c_str()));
 FORWARD(FlyRewriteFuncSignature, flyRunRewriteFuncSignature(root));
 FORWARD(FlyCanonicalize, flyRunCanonicalize(root));
 FORWARD(FlyLayoutLowering, flyRunLayoutLowering(root));

@@ -1,10 +1,13 @@
-// The pipeline: which passes take typed Fly IR down to the ROCDL and LLVM dialects.
+// The pipeline: which passes take Fly IR down to the ROCDL and LLVM dialects.
 
 #include "Transforms/Common/Ir.h"
 
 #include <mlir-c/Dialect/Arith.h>
+#include <mlir-c/Dialect/ControlFlow.h>
+#include <mlir-c/Dialect/Func.h>
 #include <mlir-c/Dialect/GPU.h>
 #include <mlir-c/Dialect/LLVM.h>
+#include <mlir-c/Dialect/Math.h>
 #include <mlir-c/Dialect/ROCDL.h>
 #include <mlir-c/Dialect/SCF.h>
 #include <mlir-c/Dialect/UB.h>
@@ -14,7 +17,8 @@
 
 // `$` stands for the chip. There is no canonicalize or cse: lowering emits each value once, and
 // LLVM does the rest faster.
-static const char pipeline[] = "fly-rewrite-func-signature,"
+static const char pipeline[] = "fly-specialize{chip=$},"
+                               "fly-rewrite-func-signature,"
                                "fly-layout-lowering,"
                                "fly-int-swizzle-simplify,"
                                "fly-convert-atom-call-to-ssa-form,"
@@ -49,11 +53,12 @@ bool flyPipelineText(const char *target, MlirStringCallback callback, void *user
 
 void flyInsertPassDialects(MlirDialectRegistry registry) {
   const MlirDialectHandle dialects[] = {
-      flyShimDialectHandle(false),     flyShimDialectHandle(true),
-      mlirGetDialectHandle__arith__(), mlirGetDialectHandle__gpu__(),
-      mlirGetDialectHandle__llvm__(),  mlirGetDialectHandle__rocdl__(),
-      mlirGetDialectHandle__scf__(),   mlirGetDialectHandle__ub__(),
-      mlirGetDialectHandle__vector__()};
+      flyShimDialectHandle(false),      flyShimDialectHandle(true),
+      mlirGetDialectHandle__arith__(),  mlirGetDialectHandle__gpu__(),
+      mlirGetDialectHandle__llvm__(),   mlirGetDialectHandle__rocdl__(),
+      mlirGetDialectHandle__scf__(),    mlirGetDialectHandle__ub__(),
+      mlirGetDialectHandle__vector__(), mlirGetDialectHandle__cf__(),
+      mlirGetDialectHandle__func__(),   mlirGetDialectHandle__math__()};
   for (size_t i = 0; i < FLY_COUNT(dialects); ++i)
     mlirDialectHandleInsertDialect(dialects[i], registry);
 }

@@ -245,7 +245,7 @@ bool flyRunPromoteRegMem(MlirOperation root, bool split) {
   FlyArena arena = {0};
   Promoter p = {flyBuilder(&arena, root), .split = split};
   flyEraseDeadOps(&arena, root);
-  bool succeeded = flyFindAllocations(&arena, root, &p.found);
+  bool succeeded = flyFindAllocations(&arena, root, split, &p.found);
   if (succeeded && p.found.list.count) {
     p.contents = FLY_NEW_ARRAY(&arena, Contents, p.found.list.count);
     for (size_t i = 0; split && i < p.found.list.count; ++i)

@@ -1,8 +1,8 @@
 // mlir-opt with Fly's dialects and passes, and with Fly's care for its input and output files.
 
-#include "CAPI/NewerRocdl.h"
-#include "CAPI/Source.h"
 #include "Common/Files.h"
+#include "Dialect/NewerRocdl.h"
+#include "Dialect/Source.h"
 #include "Fly/Passes.h"
 
 #include "mlir/CAPI/IR.h"

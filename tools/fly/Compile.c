@@ -126,11 +126,12 @@ static FlyExit runReport(FlyArena *arena, int argc, char **argv) {
 }
 
 #define TARGET_HELP                                                                                \
-  "  --target CHIP  gfx942, gfx950, gfx1100, gfx1201 or gfx1250; by default the module's own\n"
+  "  --target CHIP  gfx942, gfx950, gfx1100, gfx1201 or gfx1250; by default the module's own\n"    \
+  "  -D NAME=VALUE  replaces a fly.param; may be given many times\n"
 
 const FlyCommand flyCompileCommand = {
     "compile", "Compile kernels to an AMD code object",
-    "Usage: fly compile FILE... --target CHIP [--emit FORMAT] -o OUT\n\n"
+    "Usage: fly compile FILE... --target CHIP [-D NAME=VALUE]... [--emit FORMAT] -o OUT\n\n"
     "Compiles the kernels in the files, which are MLIR text or bytecode.\n\n" TARGET_HELP
     "  --emit FORMAT  hsaco (the default), asm, llvm (optimised), mlir (after the pipeline),\n"
     "                 or object: the host functions and the kernels, for a C program to link\n"
@@ -142,7 +143,7 @@ const FlyCommand flyCompileCommand = {
 
 const FlyCommand flyReportCommand = {
     "report", "Show each kernel's registers, LDS, occupancy and loops",
-    "Usage: fly report FILE... --target CHIP [--json] [-o OUT]\n\n"
+    "Usage: fly report FILE... --target CHIP [-D NAME=VALUE]... [--json] [-o OUT]\n\n"
     "Compiles the kernels in the files, and reports on their machine code.\n\n" TARGET_HELP
     "  --json         write JSON instead of a table\n"
     "  -o OUT         write there instead of to standard output\n",

@@ -54,12 +54,11 @@ MlirModule flyReadInput(MlirContext context, const FlyInput *input) {
     succeeded = !mlirModuleIsNull(part) &&
                 mlirLogicalResultIsSuccess(flyModuleMerge(whole, part, flyPrintDiagnostic, NULL));
   }
-  // Typed IR has no parameters.
-  if (succeeded && input->definitions.count) {
-    const char *definition = input->definitions.items[0];
-    fprintf(stderr, "%s: error: there is no parameter named '%.*s'\n",
-            flyInputName(input->files.items[0]), (int)strcspn(definition, "="), definition);
-    succeeded = false;
+  FLY_FOR_EACH (definition, input->definitions) {
+    MlirStringRef name = {*definition, strcspn(*definition, "=")};
+    MlirStringRef value = mlirStringRefCreateFromCString(*definition + name.length + 1);
+    succeeded = succeeded && mlirLogicalResultIsSuccess(
+                                 flyModuleDefine(whole, name, value, flyPrintDiagnostic, NULL));
   }
   if (!succeeded && !mlirModuleIsNull(whole))
     mlirModuleDestroy(whole);

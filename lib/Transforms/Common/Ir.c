@@ -172,6 +172,14 @@ void flySetSignature(MlirOperation function, FlySignature signature) {
   flySetAttribute(function, "function_type", mlirTypeAttrGet(type));
 }
 
+void flySetSignatureFromBody(FlyArena *arena, MlirOperation function) {
+  FlySignature signature = {0};
+  MlirBlock body = flyBodyOf(function);
+  for (intptr_t i = 0; i < mlirBlockGetNumArguments(body); ++i)
+    FLY_PUSH(arena, signature.inputs, mlirValueGetType(mlirBlockGetArgument(body, i)));
+  flySetSignature(function, signature);
+}
+
 bool flyIsCarrier(MlirOperation op) {
   static const char *const carriers[] = {
       "func.call", "func.return", "gpu.return", "gpu.launch_func",    "scf.for",

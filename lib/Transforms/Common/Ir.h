@@ -83,6 +83,8 @@ typedef struct FlySignature {
 
 FlySignature flySignatureOf(FlyArena *arena, MlirOperation function);
 void flySetSignature(MlirOperation function, FlySignature signature);
+// For a function without results, whose block has all its arguments.
+void flySetSignatureFromBody(FlyArena *arena, MlirOperation function);
 
 // The chip that a pass option names, or else the target of the gpu.module around the op; null if
 // there is none. False, after an error, if the option names no chip.

@@ -90,6 +90,16 @@ static FlyKnown binary(FlyKnownBits *analysis, MlirOperation op, unsigned width,
   return unknown;
 }
 
+// Whether the op calls an AMDGPU intrinsic whose name starts so.
+static bool calls(MlirOperation op, const char *start) {
+  static const char prefix[] = "llvm.amdgcn.";
+  if (!flyOpIs(op, "llvm.call_intrinsic"))
+    return false;
+  const char *name = mlirStringAttrGetValue(flyAttributeOf(op, "intrin")).data;
+  return strncmp(name, prefix, strlen(prefix)) == 0 &&
+         strncmp(name + strlen(prefix), start, strlen(start)) == 0;
+}
+
 static FlyKnown derive(FlyKnownBits *analysis, MlirValue value, unsigned width, unsigned depth) {
   static const char *const signedCasts[] = {"arith.index_cast", "arith.extsi", "arith.trunci",
                                             NULL};
@@ -103,12 +113,14 @@ static FlyKnown derive(FlyKnownBits *analysis, MlirValue value, unsigned width, 
     MlirOperation owner = mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(value));
     if (flyOpIs(owner, "scf.for") && mlirBlockArgumentGetArgNumber(value) == 0)
       return inductionVariable(analysis, owner, width, depth);
-  } else if (flyOpIs(op, "gpu.thread_id")) {
+  } else if (flyOpIs(op, "gpu.thread_id") || calls(op, "workitem.id.")) {
     return (FlyKnown){threadIdBits(op)};
   } else if (flyOpIs(op, "gpu.lane_id")) {
     return (FlyKnown){63};
-  } else if (flyOpIsOneOf(op, naturals)) {
+  } else if (flyOpIsOneOf(op, naturals) || calls(op, "workgroup.id.")) {
     return (FlyKnown){INT32_MAX};
+  } else if (calls(op, "readfirstlane") && mlirOperationGetNumOperands(op) == 1) {
+    return cast(analysis, op, false, width, depth);
   } else if (flyOpIsOneOf(op, signedCasts) || flyOpIsOneOf(op, unsignedCasts)) {
     return cast(analysis, op, flyOpIsOneOf(op, signedCasts), width, depth);
   } else if (flyOpIs(op, "arith.select")) {
@@ -134,3 +146,9 @@ static FlyKnown analyze(FlyKnownBits *analysis, MlirValue value, unsigned depth)
 }
 
 FlyKnown flyKnownOf(FlyKnownBits *analysis, MlirValue value) { return analyze(analysis, value, 0); }
+
+void flyAssumeBits(FlyKnownBits *analysis, MlirValue value, uint64_t bits) {
+  flyMapSet(analysis->arena, &analysis->answers, flyPointerKey(value.ptr),
+            flyArenaCopy(analysis->arena, &(FlyKnown){bits & flyAllBits(widthOf(value))},
+                         sizeof(FlyKnown)));
+}

@@ -20,5 +20,7 @@ typedef struct FlyKnownBits {
 
 // The value is an integer of up to 64 bits, or an index.
 FlyKnown flyKnownOf(FlyKnownBits *analysis, MlirValue value);
+// Tells the analysis that only these bits may be one.
+void flyAssumeBits(FlyKnownBits *analysis, MlirValue value, uint64_t bits);
 
 #endif

@@ -14,6 +14,7 @@ static inline const FlyValue *flyElementAt(FlyAlgebra *alg, const FlyValue *tens
 }
 
 // Vectors.c
+const FlyValue *flyLowerAllocation(FlyMaterializer *m, const FlyValue *memref);
 MlirValue flyLowerLoad(FlyMaterializer *m, const FlyValue *pointer, FlyNumber type);
 void flyLowerStore(FlyMaterializer *m, const FlyValue *pointer, MlirValue value);
 MlirValue flyLowerLoadVector(FlyMaterializer *m, const FlyValue *tensor, FlyNumber type);

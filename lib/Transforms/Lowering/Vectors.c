@@ -1,6 +1,20 @@
-// Loads and stores of whole tensors, in the widest pieces that provably lie together.
+// Registers, and loads and stores of whole tensors, in the widest pieces that provably lie
+// together.
 
 #include "Transforms/Lowering/Lowering.h"
+
+const FlyValue *flyLowerAllocation(FlyMaterializer *m, const FlyValue *memref) {
+  FlyBuilder *b = &m->builder;
+  int64_t size = flyLayoutKnownSpan(memref->function->plain) + 1;
+  MlirNamedAttribute entry = {mlirIdentifierGet(b->context, flyStringRef("allocSize")),
+                              flyIntAttr(b, 64, size)};
+  FlyValue allocated = *memref;
+  allocated.handle =
+      flyEmit(b, "fly.make_ptr", flyValueType(b, flyIteratorOf(&m->alg, memref)), FLY_NO_VALUES,
+              FLY_NAMED({"dictAttrs", mlirDictionaryAttrGet(b->context, 1, &entry)}))
+          .ptr;
+  return flyValueKeep(&m->alg, allocated);
+}
 
 MlirValue flyLowerLoad(FlyMaterializer *m, const FlyValue *pointer, FlyNumber type) {
   MlirValue address = flyMaterializeAddress(m, pointer);

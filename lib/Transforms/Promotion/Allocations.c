@@ -128,18 +128,20 @@ static bool addAllocation(FlyArena *arena, MlirOperation op, Places accesses,
   return true;
 }
 
-static bool allocatesDeviceRegisters(MlirOperation op) {
+static bool allocatesRegisters(MlirOperation op, bool onHostToo) {
   return flyOpIs(op, "fly.make_ptr") && flyTypeOf(flyResultOf(op))->address.space == FLY_REGISTER &&
-         flyAllocationEntry(op, "allocSize") > 0 && flyEnclosing(op, "gpu.module").ptr &&
+         flyAllocationEntry(op, "allocSize") > 0 &&
+         (flyEnclosing(op, "gpu.module").ptr || (onHostToo && flyEnclosing(op, "func.func").ptr)) &&
          !flyOpIs(mlirOperationGetParentOperation(op), "gpu.module");
 }
 
-bool flyFindAllocations(FlyArena *arena, MlirOperation root, FlyAllocations *found) {
+bool flyFindAllocations(FlyArena *arena, MlirOperation root, bool onHostToo,
+                        FlyAllocations *found) {
   FlyMap regions = {0};
   FlyOpList ops = flyOpsIn(arena, root);
   FLY_FOR_EACH (op, ops) {
     Places accesses = {0};
-    if (allocatesDeviceRegisters(*op) && findAccesses(arena, &regions, *op, &accesses) &&
+    if (allocatesRegisters(*op, onHostToo) && findAccesses(arena, &regions, *op, &accesses) &&
         !addAllocation(arena, *op, accesses, found))
       return false;
   }

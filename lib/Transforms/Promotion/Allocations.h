@@ -27,7 +27,7 @@ typedef struct FlyAllocations {
 } FlyAllocations;
 
 // False, after an error, if an access lies outside its allocation.
-bool flyFindAllocations(FlyArena *arena, MlirOperation root, FlyAllocations *found);
+bool flyFindAllocations(FlyArena *arena, MlirOperation root, bool onHostToo, FlyAllocations *found);
 // Whether values can be added to those that the op's regions take and yield.
 bool flyCarriesThroughRegions(MlirOperation op);
 

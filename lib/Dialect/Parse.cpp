@@ -1,5 +1,5 @@
-#include "CAPI/NewerRocdl.h"
-#include "CAPI/Source.h"
+#include "Dialect/NewerRocdl.h"
+#include "Dialect/Source.h"
 
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"

@@ -1,7 +1,7 @@
 // Reading MLIR text safely.
 
-#ifndef FLY_CAPI_SOURCE_H
-#define FLY_CAPI_SOURCE_H
+#ifndef FLY_DIALECT_SOURCE_H
+#define FLY_DIALECT_SOURCE_H
 
 #include <mlir-c/IR.h>
 
@@ -13,6 +13,8 @@ extern "C" {
 // Drops a byte-order mark. Refuses text that MLIR's recursive parser would overflow the stack on,
 // or would stop reading early: returns the reason and sets the place. Bytecode passes as it is.
 const char *flySourceCheck(MlirStringRef *source, unsigned *line, unsigned *column);
+// Checks, parses and verifies. Null after an error.
+MlirModule flySourceParse(MlirContext context, MlirStringRef source, MlirStringRef name);
 
 // Parse.cpp. mlirModuleCreateParse, but with a name for the source.
 MlirModule flyShimParseModule(MlirContext context, MlirStringRef source, MlirStringRef name);

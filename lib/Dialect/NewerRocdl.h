@@ -1,8 +1,8 @@
 // FlyDSL sits on a later LLVM, which spells some `rocdl` ops differently and has more of them. MLIR
 // lets no other dialect parse those, so they are rewritten in the text, each within its own line.
 
-#ifndef FLY_CAPI_NEWER_ROCDL_H
-#define FLY_CAPI_NEWER_ROCDL_H
+#ifndef FLY_DIALECT_NEWER_ROCDL_H
+#define FLY_DIALECT_NEWER_ROCDL_H
 
 #include <mlir-c/Support.h>
 

@@ -1,4 +1,4 @@
-#include "CAPI/NewerRocdl.h"
+#include "Dialect/NewerRocdl.h"
 
 #include "Support/Array.h"
 #include "Support/Text.h"

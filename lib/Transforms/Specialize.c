@@ -1,0 +1,94 @@
+// fly-specialize: interprets each fly.entry, and puts the typed IR that comes of it in place of the
+// generic ops. That IR is built apart, so a failure leaves them as they were.
+
+#include "Transforms/Specialize/Modules.h"
+#include "Transforms/Specialize/Specializer.h"
+
+static MlirOperation createHolder(FlySpecializer *s, const char *name, FlyNamedList attributes) {
+  MlirOperation op = flyCreate(&s->m.builder, name, (FlyTypeList){0}, FLY_NO_VALUES, attributes, 1);
+  flyAddBlock(mlirOperationGetRegion(op, 0));
+  return op;
+}
+
+static MlirAttribute freeModuleName(FlySpecializer *s) {
+  MlirSymbolTable table = mlirSymbolTableCreate(s->source);
+  const char *name = "kernels";
+  for (int i = 1; mlirSymbolTableLookup(table, flyStringRef(name)).ptr; ++i)
+    name = flyFormat(&s->m.arena, "kernels_%d", i);
+  mlirSymbolTableDestroy(table);
+  return flyStringAttr(&s->m.builder, name);
+}
+
+static bool specializeEntries(FlySpecializer *s) {
+  if (setjmp(s->failure))
+    return false;
+  FlyBuilder *b = &s->m.builder;
+  s->contract = flyParsedAttr(b, "#arith.fastmath<contract>");
+  flyInsertAtEnd(b, s->output);
+  s->scratch = flyBodyOf(createHolder(s, "func.func", FLY_NO_NAMED));
+  const char *targets = flyFormat(b->arena, "[#rocdl.target<chip = \"%s\">]", s->chip->name);
+  s->kernels = createHolder(
+      s, "gpu.module",
+      FLY_NAMED({"sym_name", freeModuleName(s)}, {"targets", flyParsedAttr(b, targets)}));
+  flyCollectSymbols(s);
+  FLY_FOR_EACH_OP (op, flyBodyOf(s->source))
+    if (flyStatementKindOf(op) == FLY_ENTRY)
+      flySpecializeEntry(s, op);
+  return true;
+}
+
+static bool givesValues(FlyArena *arena, MlirOperation op) {
+  return flyOpIs(op, "func.func") && flySignatureOf(arena, op).results.count;
+}
+
+// Plain functions that give values were there to be inlined, unless typed host code may call them.
+static void replaceGenericOps(FlySpecializer *s) {
+  FlyArena *arena = &s->m.arena;
+  MlirBlock body = flyBodyOf(s->source);
+  bool hasHostCode = false;
+  FLY_FOR_EACH_OP (op, body)
+    hasHostCode |= flyOpIs(op, "func.func") && !givesValues(arena, op);
+  for (MlirOperation op = mlirBlockGetFirstOperation(body), next; op.ptr; op = next) {
+    next = mlirOperationGetNextInBlock(op);
+    if (flyStatementKindOf(op) != FLY_NOT_GENERIC || (!hasHostCode && givesValues(arena, op)))
+      mlirOperationDestroy(op);
+  }
+  mlirOperationDestroy(mlirBlockGetParentOperation(s->scratch));
+  if (!mlirOperationGetNextInBlock(s->kernels).ptr)
+    return;
+  flyEraseDeadOps(arena, mlirBlockGetParentOperation(s->output));
+  for (MlirOperation op; (op = mlirBlockGetFirstOperation(s->output)).ptr;) {
+    mlirOperationRemoveFromParent(op);
+    mlirBlockAppendOwnedOperation(body, op);
+  }
+  flySetAttribute(s->source, "gpu.container_module", mlirUnitAttrGet(s->m.builder.context));
+}
+
+bool flyDefineForPass(MlirOperation root, MlirStringRef definition) {
+  const char *equals = memchr(definition.data, '=', definition.length);
+  if (!equals || !flyOpIs(root, "builtin.module"))
+    return flyOpError(root, "cannot take '%.*s': a definition is NAME=VALUE, for a module",
+                      (int)definition.length, definition.data);
+  size_t length = (size_t)(equals - definition.data);
+  return flyDefineParameter(root, (MlirStringRef){definition.data, length},
+                            (MlirStringRef){equals + 1, definition.length - length - 1});
+}
+
+bool flyRunSpecialize(MlirOperation root, const char *chipName) {
+  const FlyChip *chip;
+  if (!flyHasGenericOps(root))
+    return true;
+  if (!flyChipFor(root, chipName, &chip) || !flyResolveImports(root))
+    return false;
+  if (!chip)
+    return flyOpError(root, "has generic ops, so fly-specialize needs its option 'chip'");
+  MlirModule output = mlirModuleCreateEmpty(mlirOperationGetLocation(root));
+  FlySpecializer s = {.chip = chip, .source = root, .output = mlirModuleGetBody(output)};
+  flyMaterializerInit(&s.m, root);
+  bool succeeded = specializeEntries(&s);
+  if (succeeded)
+    replaceGenericOps(&s);
+  mlirModuleDestroy(output);
+  flyArenaRelease(&s.m.arena);
+  return succeeded;
+}
