@@ -28,5 +28,4 @@ fly.func @sum_type(%type) { fly.return if %type == i8 then i32 else f32 }
 // An order of K in which a lane's inputs of 16 bits lie in 16-byte runs, as a permutation for
 // `make_tiled_mma`. Any order gives the same product, since A and B share it.
 fly.param @RUNS_ALONG_K = if @target == "gfx942" then (4, 4, 2):(1, 8, 4)
-                     else if @target == "gfx1201" then (4, 2, 2):(1, 8, 4)
                      else @mma_depth(f16):1

@@ -61,7 +61,7 @@ fly.func @store_row(%row, %values, %threads) {
 fly.func @clipped_rows(%matrix, %first, %count) {
   %rows, %columns = fly.let get_shape(%matrix)
   %stride = fly.let get_stride(%matrix)
-  %present = fly.let (@clamp(%rows - %first, 0, %count), %columns):%stride
+  %present = fly.let (min(%rows - %first, %count), %columns):%stride
   %base = fly.let get_iter(buffer(make_view(get_iter(%matrix[%first, *]), %present)))
   fly.return make_view(%base, (%count, %columns):%stride)
 }

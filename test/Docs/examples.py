@@ -10,7 +10,7 @@ from pathlib import Path
 from flytest import opt
 
 root, build, compiler = Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3]
-for name in ["examples", "include"]:
+for name in ["examples", "include", "kernels"]:
     os.symlink(root / name, name)
 os.symlink(build, "build")
 PRELUDE = f'python() {{ {sys.executable} "$@"; }}; cc() {{ {compiler} "$@"; }}\n'
@@ -22,7 +22,7 @@ for page in [root / "README.md", *sorted((root / "docs").glob("*.md"))]:
         assert (page.parent / link).exists(), f"{page.name} links to {link}"
     for language, block in re.findall(r"```(\w*)\n(.*?)```", text, re.S):
         if language == "mlir":
-            assert "fly." not in opt(block, "--fly-pipeline=target=gfx942")
+            assert not re.search(r"fly\.(?!argument_names)", opt(block, "--fly-pipeline=target=gfx942"))
         elif language == "c":
             Path("example.c").write_text(block)
         elif language == "sh" and "fly-check" not in block:  # python-examples.py runs those

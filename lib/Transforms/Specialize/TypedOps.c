@@ -77,12 +77,16 @@ static FlyCall callFor(FlySpecializer *s, const FlyOpInfo *op, FlyTerms argument
   FlyCall call = {&s->m.alg, op};
   size_t next = 0;
   for (const char *letter = op->operands; *letter && next < arguments.count; ++next) {
-    if (letter[1] == '?' && arguments.items[next]->kind == FLY_TERM_STRING)
+    if (letter[1] == '*' && arguments.items[next]->kind == FLY_TERM_STRING)
       break;
     FLY_PUSH(&s->m.arena, call.operands, operandFor(s, *letter, &arguments.items[next]));
     letter += letter[1] == '*' ? 0 : letter[1] == '?' ? 2 : 1;
   }
-  for (size_t i = 0; i < FLY_MAX_ATTRIBUTES && op->attributes[i]; ++i)
+  // Whether A and B have scales is told by the tensors after the five operands of a product.
+  size_t first = op->code == FLY_OP_GEMM || op->code == FLY_OP_MMA_ATOM_CALL ? 2 : 0;
+  for (size_t i = 0; i < first && 5 + i < call.operands.count; ++i)
+    call.attributes[i].present = call.operands.items[5 + i]->kind == FLY_MEMREF;
+  for (size_t i = first; i < FLY_MAX_ATTRIBUTES && op->attributes[i]; ++i)
     if (next < arguments.count)
       call.attributes[i] = attributeFor(s, op->attributes[i], arguments.items[next++]);
     else if (!isOptionalAttribute(op->attributes[i]))
@@ -126,6 +130,8 @@ static const FlyTerm *runEffect(FlySpecializer *s, FlyCall *call, FlyTerms argum
     return flyToRegisters(s, flyReadTensor(s, operands[0]), operands[0]->function->plain);
   if (!call->results.count || code == FLY_OP_GET_DYN_SHARED)
     flyRequireDevice(s, flyFormat(&s->m.arena, "use %s", flyWordForOp(call->op)));
+  if (code == FLY_OP_MMA_ATOM_CALL && call->operands.count > 5)
+    flyFail(s, "scales as operands are for gemm");
   if (code != FLY_OP_COPY && code != FLY_OP_GEMM)
     return emitOp(s, call, arguments);
   (code == FLY_OP_COPY ? flyLowerCopy : flyLowerGemm)(&s->m, call);
