@@ -22,7 +22,9 @@ for page in [root / "README.md", *sorted((root / "docs").glob("*.md"))]:
         assert (page.parent / link).exists(), f"{page.name} links to {link}"
     for language, block in re.findall(r"```(\w*)\n(.*?)```", text, re.S):
         if language == "mlir":
-            assert not re.search(r"fly\.(?!argument_names)", opt(block, "--fly-pipeline=target=gfx942"))
+            assert not re.search(
+                r"fly\.(?!argument_names)", opt(block, "--fly-pipeline=target=gfx942")
+            )
         elif language == "c":
             Path("example.c").write_text(block)
         elif language == "sh" and "fly-check" not in block:  # python-examples.py runs those

@@ -30,7 +30,8 @@ gpu.module @kernels {
 }
 
 // CHECK-LABEL: @host(
-// CHECK: fly.make_ptr
+// WHOLE: fly.make_ptr
+// SPLIT-NOT: fly.make_ptr
 func.func @host() -> f32 {
   %p = fly.make_ptr() {dictAttrs = {allocSize = 1}} : () -> !wide
   %0 = fly.ptr.load(%p) : (!wide) -> f32
