@@ -78,10 +78,6 @@ def rounded(values: ArrayLike, dtype: DTypeLike) -> Array:
     with np.errstate(over="ignore", invalid="ignore"):
         if not is_float(dtype):
             exact = np.rint(exact)
-        elif np.dtype(dtype).type in _NARROW_FLOATS:
-            # ml_dtypes may go through f32, and so round twice.
-            step = np.maximum(np.frexp(exact)[1] - 1, info.minexp) - info.nmant
-            exact = np.ldexp(np.rint(np.ldexp(exact, -step)), step)
         if info.bits <= 8 or not is_float(dtype):
             exact = np.clip(exact, float(info.min), float(info.max))
         return np.asarray(exact).astype(dtype)

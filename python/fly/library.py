@@ -168,8 +168,6 @@ def library() -> ctypes.CDLL:
     try:
         loaded = ctypes.CDLL(path)
         for name, (result, *parameters) in PROTOTYPES.items():
-            if name in ("flyModuleDefine", "flyEntryGetArgumentName") and not hasattr(loaded, name):
-                continue
             function = getattr(loaded, name)
             function.restype, function.argtypes = result, parameters
     except (OSError, AttributeError) as error:

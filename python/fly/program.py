@@ -52,12 +52,7 @@ class Entry:
         fly = library()
         positions = range(fly.flyEntryGetNumArguments(handle))
         self.name = str(fly.flyEntryGetName(handle))
-        self.argument_names = tuple(
-            str(fly.flyEntryGetArgumentName(handle, i))
-            if hasattr(fly, "flyEntryGetArgumentName")
-            else ""
-            for i in positions
-        )
+        self.argument_names = tuple(str(fly.flyEntryGetArgumentName(handle, i)) for i in positions)
         self.argument_types = tuple(str(fly.flyEntryGetArgumentType(handle, i)) for i in positions)
 
     def describe(self, position: int) -> str:

@@ -14,7 +14,7 @@ from typing import Any, Literal
 from fly.check.loading import describe_exception, load_task, source_of
 from fly.device import Device
 from fly.dtypes import Array, wide
-from fly.errors import Error, Remark
+from fly.errors import Remark
 from fly.task import Case, Trial
 from fly.task.bench import Bench
 from fly.task.failures import Failure, Refusal, Skip, Stage
@@ -156,10 +156,10 @@ def attempt(work: Callable[[Job, Outcome], None], job: Job) -> Outcome:
             work(job, outcome)
         except Failure as failure:
             outcome.fail(failure.stage, str(failure))
-        except Error as error:
-            outcome.fail("task", str(error))
         except Skip as skip:
             outcome.status, outcome.message = "skipped", str(skip)
+        except Exception as error:
+            outcome.fail("task", describe_exception(error))
     texts = (
         str(each.message)
         if each.category is Remark

@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Callable
-from typing import Concatenate, ParamSpec, Self
+from typing import Any, Concatenate, ParamSpec, Protocol, Self, overload
 
 import numpy as np
 
@@ -13,6 +13,12 @@ from fly.task.public import PUBLIC_TASKS
 from fly.task.trial import Trial
 
 P = ParamSpec("P")
+
+
+class _TakesT(Protocol[P]):
+    """mypy matches a function with `**` arguments to no `Concatenate`, unless `t` is positional."""
+
+    def __call__(self, t: Trial, *args: P.args, **kwargs: P.kwargs) -> None: ...
 
 
 def _exclusions(supported: tuple[str, ...], because: str) -> dict[str, str]:
@@ -92,9 +98,15 @@ class Task:
         self.exclusions |= _exclusions(supported, because)
         return self
 
+    @overload
     def case(
         self, function: Callable[Concatenate[Trial, P], None], /, *args: P.args, **kwargs: P.kwargs
-    ) -> Case:
+    ) -> Case: ...
+
+    @overload
+    def case(self, function: _TakesT[P], /, *args: P.args, **kwargs: P.kwargs) -> Case: ...
+
+    def case(self, function: Callable[..., None], /, *args: Any, **kwargs: Any) -> Case:
         """Adds a case that calls `function` with a `Trial` and these arguments."""
         words = [*map(_word, (function, *args)), *(f"{k}={_word(v)}" for k, v in kwargs.items())]
         self.cases.append(Case(" ".join(words), lambda trial: function(trial, *args, **kwargs)))

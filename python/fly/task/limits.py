@@ -1,7 +1,10 @@
 """Limits on figures of the machine code and on the simulator's counts."""
 
 import math
+import numbers
 from dataclasses import dataclass
+
+from fly.task.failures import misuse
 
 
 @dataclass(frozen=True)
@@ -32,4 +35,6 @@ def exactly(value: int) -> Limit:
 
 def as_limit(limit: Limit | float) -> Limit:
     """A plain number is a maximum."""
-    return limit if isinstance(limit, Limit) else Limit(high=limit)
+    if not isinstance(limit, Limit | numbers.Real):
+        raise misuse(f"a limit is a number, at_least(n) or exactly(n), but this is {limit!r}")
+    return limit if isinstance(limit, Limit) else Limit(high=float(limit))

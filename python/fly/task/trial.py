@@ -88,8 +88,11 @@ class Trial:
         self.files.add(self._bench.folder / file)
         return run_model(self._bench.folder / file, int(self.rng.integers(2**63)), sizes)
 
-    def compile(self, *later_files: str, entry: str = "", **parameters: object) -> Kernel:
-        """The task's source, then files beside the task that replace some of its functions."""
+    def compile(self, *later_files: str, entry: object = "", **parameters: object) -> Kernel:
+        """The task's source, then files beside the task that replace some of its functions.
+
+        `entry` is a name. It is typed loosely so that mypy takes `**` of any dict of parameters.
+        """
         bench = self._bench
         files = (bench.source, *(bench.folder / file for file in later_files))
         texts = tuple((name, expression(value)) for name, value in parameters.items())
@@ -98,7 +101,7 @@ class Trial:
         try:
             program = compiled(bench.device, files, texts)
             stage = "entry"
-            found = program.entry(entry or bench.entry)
+            found = program.entry(str(entry or bench.entry))
         except Error as error:
             if SKELETON in str(error):
                 raise Skip(SKELETON) from None

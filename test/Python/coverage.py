@@ -1,0 +1,86 @@
+# RUN: rm -rf %t && mkdir %t && cd %t && %python %s
+"""`fly-check --coverage` counts a public task only for a passing case of a proper kernel."""
+
+from collections import Counter
+
+from checking import INPUTS, fly_check, records, write, write_task
+from flytest import run_all
+
+from fly.task.public import PUBLIC_TASKS
+
+START = f"""
+from rows import rows
+wide_accesses = lambda kernel, x, y: kernel.limit_traffic(x, y)
+any_accesses = lambda kernel, x, y: kernel.limit_traffic(x, y, narrow=1)
+task = Task("{INPUTS}/rows.mlir")
+"""
+WHOLE = """
+task.case(rows, then=wide_accesses).named("wide").covers("t/rope_fwd", "a/softmax", "t/hgemm")
+task.case(rows, then=any_accesses).named("narrow").covers("a/rope_fwd", "t/moe_sorting", "s/wy_fast")
+task.case(rows, BUG="short").covers("s/wy_fast")
+task.case(rows, m=1).covers("a/mha").full()
+task.case(rows, m=2).covers("a/mla").only("gfx950", because="needs MX")
+"""
+OTHERS = """
+def ragged(t):
+    x, y = t.normal(3, f32), t.output(3, f32)
+    kernel = t.compile("three.mlir", entry="three")
+    kernel(y, x)
+    t.expect(y, x)
+    kernel.limit_traffic(x, y, narrow=1)
+def product(t):
+    a, b, c = t.integers((64, 1), f32, -2, 2), t.integers((64, 1), f32, -2, 2), t.output((64, 4), f32)
+    t.compile("three.mlir", entry="product")(c, a, b)
+    whole = wide(a).reshape(4, 16).T @ wide(b).reshape(4, 16)
+    t.expect(c, whole.reshape(4, 4, 16).transpose(0, 2, 1).reshape(64, 4))
+task.case(rows, then=wide_accesses).covers("t/gelu_fast")
+task.case(ragged)
+task.case(product).covers("a/gemm_a16w16")
+"""
+THREE = """
+fly.kernel @move(%y, %x) { fly.set %y = %x }
+fly.entry @three(%y: f32[3], %x: f32[3]) { fly.launch @move(%y, %x) grid 1 block 1 }
+fly.kernel @multiply(%c, %a, %b) {
+  %i = fly.let intrinsic("llvm.amdgcn.workitem.id.x", i32)
+  %zero = fly.let registers(f32, 4)
+  fly.set %zero = 0
+  fly.set %c[%i, *] = intrinsic("llvm.amdgcn.mfma.f32.16x16x4f32", f32[4], %a[%i, 0], %b[%i, 0], %zero, 0, 0, 0)
+}
+fly.entry @product(%c: f32[64, 4], %a: f32[64, 1], %b: f32[64, 1]) {
+  fly.launch @multiply(%c, %a, %b) grid 1 block 64
+}
+"""
+
+
+def test_the_list():
+    assert Counter(name[0] for name in PUBLIC_TASKS) == {"t": 48, "a": 26, "s": 21, "g": 4}
+    assert len({task.operator for task in PUBLIC_TASKS.values()}) == 36
+
+
+def test_what_counts():
+    write_task("suite/whole.py", START + WHOLE)
+    write_task("suite/others.py", START + OTHERS)
+    write("suite/three.mlir", THREE)
+    result = records("suite", "--coverage", "--target=gfx942", status=1)
+    rows = {row["name"]: row for row in result["coverage"]}
+    covered = {name for name, row in rows.items() if row["covered"]}
+    assert covered == {"t/rope_fwd", "t/moe_sorting", "t/gelu_fast", "a/gemm_a16w16"}, result
+    for name, obstacle in {
+        "a/softmax": "no multiple of 16 bytes",
+        "t/hgemm": "no matrix instruction on gfx942",
+        "a/rope_fwd": "`narrow` at most",
+        "s/wy_fast": "'rows BUG=short' fails on gfx942",
+        "a/mha": "none of its cases ran",
+        "a/mla": "none of its cases ran",
+        "t/moe": "no case names it",
+    }.items():
+        assert obstacle in rows[name]["obstacle"], rows[name]
+    text = fly_check("suite/others.py", "--coverage", "--target=gfx942").stdout
+    assert text.endswith("2 of 99 public tasks are covered\n3 passed, 0 failed, 0 skipped\n")
+    text = fly_check(
+        "suite/others.py", "--validate", "--target=gfx942", "-k", "product", status=1
+    ).stdout
+    assert "it multiplies matrices, but no check has `without_last_tile`" in text
+
+
+run_all(globals())
