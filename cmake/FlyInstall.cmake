@@ -9,7 +9,7 @@ install(TARGETS Fly FlyStatic FlyRuntime fly fly-opt fly-lsp-server EXPORT FlyEx
   RUNTIME DESTINATION bin LIBRARY DESTINATION lib ARCHIVE DESTINATION lib)
 install(DIRECTORY include/Fly ${PROJECT_BINARY_DIR}/include/Fly DESTINATION include
   FILES_MATCHING REGEX "\\.(h|hpp|td|h\\.inc)$" PATTERN CMakeFiles EXCLUDE)
-install(DIRECTORY kernels DESTINATION share/fly OPTIONAL PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY kernels DESTINATION share/fly PATTERN __pycache__ EXCLUDE)
 install(FILES README.md DESTINATION share/doc/fly)
 install(DIRECTORY docs examples DESTINATION share/doc/fly USE_SOURCE_PERMISSIONS
   PATTERN __pycache__ EXCLUDE)

@@ -91,7 +91,12 @@ static FlyEntrySignature signatureOf(FlyArena *arena, MlirOperation function) {
   FlyEntrySignature signature = {
       copyString(arena, mlirStringAttrGetValue(flyAttributeOf(function, "sym_name"))),
       placeOf(arena, function)};
-  FlySignature types = flySignatureOf(arena, function);
+  // A kernel that is already lowered has an LLVM function type.
+  FlySignature types =
+      flyIsFunction(function) ? flySignatureOf(arena, function) : (FlySignature){0};
+  MlirBlock body = flyBodyOf(function);
+  for (intptr_t i = 0; !flyIsFunction(function) && i < mlirBlockGetNumArguments(body); ++i)
+    FLY_PUSH(arena, types.inputs, mlirValueGetType(mlirBlockGetArgument(body, i)));
   FLY_FOR_EACH (type, types.inputs)
     addArgument(arena, &signature, *type, flyOpIs(function, "gpu.func"));
   MlirAttribute names = flyAttributeOf(function, FLY_ARGUMENT_NAMES);

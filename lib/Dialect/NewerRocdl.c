@@ -103,10 +103,11 @@ static const char *trimmed(Statement *s, const char *begin, const char *end) {
 
 // The first of these characters that is outside brackets, or else the op's location or the end.
 static const char *findOutside(const char *at, const char *stops) {
-  for (int depth = 0; *at; ++at) {
+  char previous = 0;
+  for (int depth = 0; *at; previous = *at++) {
     if (depth == 0 && (strchr(stops, *at) || !strncmp(at, " loc(", 5) || !strncmp(at, "//", 2)))
       break;
-    depth += !!strchr("([{<", *at) - (strchr(")]}>", *at) && !(*at == '>' && at[-1] == '-'));
+    depth += !!strchr("([{<", *at) - (strchr(")]}>", *at) && !(*at == '>' && previous == '-'));
   }
   return at;
 }

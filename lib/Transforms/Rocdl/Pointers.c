@@ -99,8 +99,6 @@ static MlirValue addressOfLds(FlyRocdl *c, int64_t bytes, int64_t alignment) {
     if (!bytes)
       globals->dynamic = name;
     b->block = body;
-    // MLIR's line-table pass crashes on a call site outside a function.
-    b->location = mlirOperationGetLocation(module);
     b->before = globals->last.ptr ? mlirOperationGetNextInBlock(globals->last)
                                   : mlirBlockGetFirstOperation(body);
     MlirType array = mlirLLVMArrayTypeGet(flyIntType(b, 8), (unsigned)bytes);

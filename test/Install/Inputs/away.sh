@@ -8,6 +8,13 @@ cd "$folder"
 export PATH=/usr/bin:/bin
 unset PYTHONPATH
 
+# Imports fall back on the checkout's kernels, so ask for a file that only this library has.
+# import_from LIBRARY: prints a program that does.
+import_from() {
+  cp "$1/norm/rmsnorm.mlir" "$1/only-here.mlir"
+  echo 'fly.import "only-here.mlir"'
+}
+
 # saxpy_works FLY: it writes a code object, and gives NumPy's result in the simulator.
 saxpy_works() {
   local python=$root/build/env/test/bin/python

@@ -78,7 +78,7 @@ def test_several_launches():
     @flyc.jit
     def launches(a: fx.Tensor, sums: fx.Tensor, blocks: fx.Int32):
         sum_blocks(a, sums).launch(grid=(blocks, 1, 1), block=(128, 1, 1))
-        for which in fx.range_constexpr(2):
+        for which in range(2):
             subtract(a, sums, fx.Int32(which)).launch(grid=(blocks * 2, 1, 1), block=(64, 1, 1))
 
     a, sums = integers("i4", 768), np.zeros(2, "i4")
