@@ -114,7 +114,8 @@ static void readCode(Reader *reader, char *line) {
   } else if (after(text, ".amdgpu_metadata")) {
     reader->isInMetadata = true;
   } else if (strchr(text, ';')) {
-    readComment(reader, strchr(text, ';'));
+    // A block without a label starts with a comment of its own, before the one about its loop.
+    readComment(reader, strrchr(text, ';'));
   }
 }
 

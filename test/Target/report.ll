@@ -92,3 +92,26 @@ define amdgpu_kernel void @spills(ptr addrspace(1) %data) {
   store volatile <128 x i32> %b, ptr addrspace(1) %data
   ret void
 }
+
+; A nameless block that is only fallen into has two comments on one line, and no label.
+; CHECK-LABEL: kernel branch_in_loop on gfx950
+; CHECK:      depth 1
+; CHECK:      barriers 1
+define amdgpu_kernel void @branch_in_loop(i32 %n, i32 %chosen) {
+entry:
+  br label %head
+head:
+  %i = phi i32 [0, %entry], [%next, %latch]
+  %turn = and i32 %i, %chosen
+  %meets = icmp eq i32 %turn, 0
+  br i1 %meets, label %0, label %latch
+0:
+  call void @llvm.amdgcn.s.barrier()
+  br label %latch
+latch:
+  %next = add i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %head, label %done
+done:
+  ret void
+}
