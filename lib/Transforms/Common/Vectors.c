@@ -35,10 +35,28 @@ static MlirAttribute listOfOne(const FlyBuilder *b, int64_t value) {
   return mlirArrayAttrGet(b->context, 1, (MlirAttribute[]){flyIntAttr(b, 64, value)});
 }
 
+// LLVM moves vectors of packed elements through the stack, so those are cut and joined as dwords.
+static bool packsIntoDwords(FlyNumber type, int64_t count) {
+  return type.bits > 1 && type.bits < 8 && count * type.bits % 32 == 0;
+}
+
+static bool isPackedDwords(MlirValue value) {
+  return packsIntoDwords(flyNumberOf(value), flyLaneCount(flyNumberOf(value)));
+}
+
+static MlirValue asDwords(FlyBuilder *b, MlirValue value) {
+  int64_t count = flyTotalBits(flyNumberOf(value)) / 32;
+  return flyEmitBitcast(b, value, flyVectorOf(flyIntNumber(32), count));
+}
+
 MlirValue flyEmitSlice(FlyBuilder *b, MlirValue vector, int64_t first, int64_t count) {
   FlyNumber whole = flyNumberOf(vector), part = flyRunOf(whole, count);
   if (flyNumberSame(whole, part))
     return vector;
+  if (isPackedDwords(vector) && packsIntoDwords(whole, flyGcd(first, count)))
+    return flyEmitBitcast(
+        b, flyEmitSlice(b, asDwords(b, vector), first * whole.bits / 32, count * whole.bits / 32),
+        part);
   if (count == 1)
     return flyEmit(b, "vector.extract", flyNumberType(b, part), FLY_VALUES(vector),
                    FLY_NAMED({"static_position", position(b, first)}));
@@ -51,6 +69,12 @@ MlirValue flyEmitInsertSlice(FlyBuilder *b, MlirValue slice, MlirValue vector, i
   MlirType type = mlirValueGetType(vector);
   if (mlirValueGetType(slice).ptr == type.ptr)
     return slice;
+  FlyNumber whole = flyNumberOf(vector);
+  if (isPackedDwords(vector) && isPackedDwords(slice) && packsIntoDwords(whole, first)) {
+    MlirValue dwords = asDwords(b, slice);
+    dwords = flyEmitInsertSlice(b, dwords, asDwords(b, vector), first * whole.bits / 32);
+    return flyEmitBitcast(b, dwords, whole);
+  }
   if (flyNumberOf(slice).lanes == 0)
     return flyEmit(b, "vector.insert", type, FLY_VALUES(slice, vector),
                    FLY_NAMED({"static_position", position(b, first)}));
@@ -80,6 +104,12 @@ MlirValue flyEmitConcat(FlyBuilder *b, FlyValueList pieces) {
   MlirValue first = flyEmitConcat(b, (FlyValueList){pieces.items, half});
   MlirValue second = flyEmitConcat(b, (FlyValueList){pieces.items + half, pieces.count - half});
   int64_t count = flyNumberOf(first).lanes + flyNumberOf(second).lanes;
+  if (isPackedDwords(first) && isPackedDwords(second)) {
+    MlirValue dwords[2] = {asDwords(b, first)};
+    dwords[1] = asDwords(b, second);
+    return flyEmitBitcast(b, flyEmitConcat(b, (FlyValueList){dwords, 2}),
+                          flyVectorOf(flyNumberOf(first), count));
+  }
   int64_t *mask = FLY_NEW_ARRAY(b->arena, int64_t, count);
   for (int64_t i = 0; i < count; ++i)
     mask[i] = i;
