@@ -3,17 +3,16 @@
 .PHONY: build demo test test-sanitize test-peers test-kernels fuzz bench lint format clean
 .PHONY: test-threads test-leaks test-install package reference
 
-DEMO = test/Inputs/typed-ir/gemm_f16_mfma16.mlir
+DEMO = kernels/gemm/gemm
 FUZZ_SECONDS = 120
 
 build:
 	@scripts/build.sh release
 
 demo: build
-	build/bin/fly compile $(DEMO) --target gfx942 -o build/gemm.hsaco
-	build/bin/fly report $(DEMO) --target gfx942
-	@scripts/python-env.sh test test/requirements.txt
-	@build/env/test/bin/python examples/check_gemm.py build/bin/fly $(DEMO)
+	build/bin/fly compile $(DEMO).mlir --target gfx942 -o build/gemm.hsaco
+	build/bin/fly report $(DEMO).mlir --target gfx942
+	build/bin/fly-check $(DEMO).py
 
 test: build
 	@scripts/run-tests.sh build
@@ -35,7 +34,7 @@ test-threads:
 	@/usr/lib/llvm-22/bin/lit -sv build/threads/test/Embedding/threads.c
 
 test-leaks: build
-	build/test/bin/test-embedding-leaks 1000 examples/saxpy.mlir $(DEMO)
+	build/test/bin/test-embedding-leaks 1000 examples/saxpy.mlir $(DEMO).mlir test/Inputs/typed-ir/gemm_f16_mfma16.mlir
 
 package: build
 	@scripts/package.sh

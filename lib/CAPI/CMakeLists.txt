@@ -1,7 +1,7 @@
 fly_library(FlyCAPI
   SOURCES Algebra.c AtomTypes.c Compile.c Driver.c LayoutTypes.c Registration.c Reporter.c
           Plugin.cpp Source.c TypeSupport.c
-          Arguments.c Header.c HostCode.c Lifetime.c Program.c Signature.c
+          Arguments.c Header.c HostCode.c Lifetime.c LineTables.c Program.c Signature.c
   LINKS FlyTransforms FlyTarget FlyDevices)
 
 # libFly.so and libFly.a hold the objects of every folder above, and link what those link.

@@ -157,8 +157,7 @@ LLVMModuleRef flyTranslateModule(MlirOperation lowered, LLVMContextRef context) 
   mlirOperationWalk(lowered, dropCallSite, NULL, MlirWalkPreOrder);
   bool succeeded =
       modules.count
-          ? flyRunPipeline(
-                lowered, "ensure-debug-info-scope-on-llvm-func{emission-kind=LineTablesOnly}", NULL)
+          ? flyAddLineTables(lowered)
           : flyOpError(lowered, "holds no gpu.module or fly.entry, so there is nothing to compile");
   LLVMModuleRef whole = NULL;
   for (size_t i = 0; i < modules.count && succeeded; ++i) {

@@ -26,6 +26,8 @@ MlirOperation flySpecializeModule(MlirOperation module, const FlyChip *chip,
                                   const FlyOptions *options);
 // Takes such a copy, or null, through the pipeline; the caller destroys it. Null on failure.
 MlirOperation flyLowerModule(MlirOperation copy, const FlyChip *chip, const FlyOptions *options);
+// LineTables.c. For the llvm.funcs of a lowered module.
+bool flyAddLineTables(MlirOperation module);
 // All gpu.modules of a lowered module as one LLVM module with line tables, as it is before
 // flyTargetPrepare. Null on failure.
 LLVMModuleRef flyTranslateModule(MlirOperation lowered, LLVMContextRef context);

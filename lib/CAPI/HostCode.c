@@ -15,13 +15,11 @@
 #include <mlir-c/Target/LLVMIR.h>
 #include <pthread.h>
 
-static const char hostPipeline[] =
-    "convert-math-to-libm,"
-    "convert-vector-to-scf,"
-    "convert-scf-to-cf,"
-    "gpu-to-llvm{use-bare-pointers-for-kernels=true},"
-    "reconcile-unrealized-casts,"
-    "ensure-debug-info-scope-on-llvm-func{emission-kind=LineTablesOnly}";
+static const char hostPipeline[] = "convert-math-to-libm,"
+                                   "convert-vector-to-scf,"
+                                   "convert-scf-to-cf,"
+                                   "gpu-to-llvm{use-bare-pointers-for-kernels=true},"
+                                   "reconcile-unrealized-casts";
 
 static void registerHostPasses(void) {
   mlirRegisterConversionConvertMathToLibmPass();
@@ -184,7 +182,7 @@ static bool compileHostCode(FlyArena *arena, MlirOperation lowered, LLVMContextR
                             FlyWholeModule *result) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, registerHostPasses);
-  LLVMModuleRef host = flyRunPipeline(lowered, hostPipeline, options)
+  LLVMModuleRef host = flyRunPipeline(lowered, hostPipeline, options) && flyAddLineTables(lowered)
                            ? mlirTranslateModuleToLLVMIR(lowered, context)
                            : NULL;
   FLY_ARRAY(const char *) entries = {0};

@@ -3,10 +3,10 @@ r"""The GEMMs of Inputs/typed-ir are exact, and without either barrier their rac
 RUN: env PYTHONPATH=%S/Inputs %python %s %t
 
 The demo passes, and fails on a kernel that multiplies b by itself.
-RUN: %python %root/examples/check_gemm.py fly %inputs/typed-ir/gemm_f16_mfma16.mlir \
+RUN: %python %S/Inputs/check_gemm.py fly %inputs/typed-ir/gemm_f16_mfma16.mlir \
 RUN:   | grep 'all 98304'
 RUN: sed 's/make_view(%a,/make_view(%b,/' %inputs/typed-ir/gemm_f16_mfma16.mlir > %t.mlir
-RUN: not %python %root/examples/check_gemm.py fly %t.mlir | grep 'elements differ'
+RUN: not %python %S/Inputs/check_gemm.py fly %t.mlir | grep 'elements differ'
 """
 
 import numpy as np

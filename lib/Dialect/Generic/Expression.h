@@ -102,6 +102,7 @@ typedef struct FlyLexer {
   bool isOutsideMlir; // so `1e-6` is a float, and there are no values
   bool sharesNames;   // mentions of one name have one number
   unsigned depth;
+  const char *gapStart, *gapEnd; // the last white space and comments that were skipped
   FLY_ARRAY(FlyMention) mentions;
 } FlyLexer;
 

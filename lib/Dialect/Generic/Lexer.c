@@ -14,13 +14,16 @@
 #define WORD_PARTS WORD_STARTS DIGITS "$."
 
 char flyLexerPeek(FlyLexer *lexer) {
-  while (!lexer->alg->error) {
-    lexer->next += strspn(lexer->next, " \t\r\n");
-    if (strncmp(lexer->next, "//", 2) != 0)
-      return *lexer->next;
-    lexer->next += strcspn(lexer->next, "\r\n");
+  if (lexer->alg->error)
+    return 0;
+  const char *at = lexer->next;
+  while (strncmp(at += strspn(at, " \t\r\n"), "//", 2) == 0)
+    at += strcspn(at, "\r\n");
+  if (at != lexer->next) {
+    lexer->gapStart = lexer->next;
+    lexer->gapEnd = lexer->next = at;
   }
-  return 0;
+  return *at;
 }
 
 size_t flyWordLength(const char *text) {

@@ -100,8 +100,7 @@ static bool verifyPlace(MlirOperation op, FlyStatementKind kind) {
            flyOpError(op, "must be within a fly.func, a fly.kernel or a fly.entry");
   if (mlirOperationGetNumOperands(op))
     return flyOpError(op, "is static, so it cannot use %%values");
-  return (parent.ptr && mlirModuleFromOperation(parent).ptr &&
-          !mlirOperationGetParentOperation(parent).ptr) ||
+  return (parent.ptr && mlirModuleFromOperation(parent).ptr) ||
          flyOpError(op, "must be at the top level of its file");
 }
 

@@ -28,7 +28,9 @@ static bool catchUp(Parser *p) {
     ok = pass(p, p->arguments.items[p->argumentsPassed++], true);
   while (ok && p->mentionsPassed < p->lexer.mentions.count)
     ok = pass(p, p->lexer.mentions.items[p->mentionsPassed++], false);
-  return ok && flyShimSkipTo(p->mlir, p->lexer.next);
+  // With --split-input-file, MLIR's part of the text may end within a gap.
+  const FlyLexer *lexer = &p->lexer;
+  return ok && flyShimSkipTo(p->mlir, lexer->next == lexer->gapEnd ? lexer->gapStart : lexer->next);
 }
 
 static void takeMentionsAsArguments(Parser *p) {
