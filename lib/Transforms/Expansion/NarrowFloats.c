@@ -127,8 +127,24 @@ static MlirValue narrowCode(FlyBuilder *b, MlirValue bits, FlyNumber type) {
   return flyEmitBinary(b, "arith.ori", code, sign);
 }
 
+// LLVM would give a kernel scratch memory to pack a vector of i4, so this does it by shifts.
+static MlirValue packNibbles(FlyBuilder *b, MlirValue codes, int64_t dwordCount) {
+  MlirValue *dwords = FLY_NEW_ARRAY(b->arena, MlirValue, dwordCount);
+  for (int64_t i = 0; i < dwordCount; ++i) {
+    dwords[i] = flyEmitSlice(b, codes, 8 * i, 1);
+    for (int64_t j = 1; j < 8; ++j) {
+      MlirValue code = flyEmitSlice(b, codes, 8 * i + j, 1);
+      dwords[i] = flyEmitBinary(b, "arith.ori", dwords[i],
+                                flyEmitWithConstant(b, "arith.shli", code, 4 * j));
+    }
+  }
+  return flyEmitConcat(b, (FlyValueList){dwords, (size_t)dwordCount});
+}
+
 MlirValue flyEmitNarrowFloat(FlyBuilder *b, MlirValue wide, FlyNumber type) {
-  MlirValue code =
-      convert(b, "arith.trunci", narrowCode(b, asBits(b, wide), type), flyStorageOf(type));
-  return convert(b, "arith.bitcast", code, type);
+  MlirValue code = narrowCode(b, asBits(b, wide), type);
+  int64_t count = flyLaneCount(flyNumberOf(wide));
+  if (type.bits == 4 && count % 8 == 0)
+    return flyEmitBitcast(b, packNibbles(b, code, count / 8), flyVectorOf(type, count));
+  return convert(b, "arith.bitcast", convert(b, "arith.trunci", code, flyStorageOf(type)), type);
 }
