@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 
 seconds=$1
 shift
-[ $# -gt 0 ] || set -- types programs modules
+[ $# -gt 0 ] || set -- types programs modules kernels
 scripts/build.sh fuzz --target "${@/#/fuzz-}"
 scripts/python-env.sh test test/requirements.txt
 corpus=build/fuzz/corpus

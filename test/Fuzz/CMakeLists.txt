@@ -1,5 +1,5 @@
 # Without libFuzzer these are only compiled, so that they are linted and cannot rot.
-foreach(name types modules programs)
+foreach(name types modules programs kernels)
   if(FLY_BUILD_FUZZERS)
     fly_test_program(fuzz-${name} SOURCES ${name}.c LINKS FlyCAPI)
     target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)

@@ -5,8 +5,13 @@ import sys
 from pathlib import Path
 
 TESTS = Path(__file__).parents[1]
-sys.path += [str(TESTS / "Inputs"), str(TESTS / "Dialect" / "Inputs")]
+sys.path += [
+    str(TESTS / "Inputs"),
+    str(TESTS / "Dialect" / "Inputs"),
+    str(TESTS / "Specialize" / "Inputs"),
+]
 from flytest import full, op_name  # noqa: E402
+from mistakes import MISTAKES  # noqa: E402
 from signatures import ALSO_ACCEPTED, GIVEN, INFERRED, function  # noqa: E402
 
 seeds = {"types": [], "modules": [], "programs": []}
@@ -53,6 +58,11 @@ for atom in atoms:
                     "(4,2):(?,1)", "(4,2):(?,1)" if "tdm" in atom else "(2,4):(1,?)"
                 )
             )
+
+# Those that run into a limit are slow.
+seeds["kernels"] = [text.replace("»", "") for text, message in MISTAKES if "steps" not in message]
+seeds["kernels"].append(re.sub(r"//.*\n", "", (TESTS / "Specialize/meaning.mlir").read_text()))
+seeds["kernels"] += re.findall(r"```mlir\n(.*?)```", (TESTS.parent / "docs/tutorial.md").read_text(), re.S)
 
 folder = Path(sys.argv[1])
 for name, texts in seeds.items():
