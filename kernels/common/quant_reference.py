@@ -6,7 +6,7 @@ Groups lie along the last dimension, and `group=0` is all of it. Scales have one
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from fly.task import Array, Trial, e8m0, fp4, i8, largest, rounded, wide
+from fly.task import Array, Trial, e8m0, f32, fp4, i8, largest, rounded, roundoff, wide
 
 MX_GROUP = 32
 
@@ -56,3 +56,30 @@ def expect_codes(t: Trial, codes: Array, exact: Array, error: ArrayLike) -> None
     """Each code must be that of some value within `error` of `exact`, so most have one choice."""
     low, high = (wide(to_codes(exact + sign * wide(error), codes.dtype)) for sign in (-1, 1))
     t.expect(codes, (low + high) / 2, (high - low) / 2)
+
+
+def expect_quantized(
+    t: Trial,
+    codes: Array,
+    scales: Array,
+    exact: Array,
+    error: ArrayLike = 0,
+    floor: float = 0,
+) -> None:
+    """For a kernel that quantises `exact`, having computed it within `error`.
+
+    The shape of `scales` gives the groups, and `floor` is the least that counts as their amax.
+    """
+    columns, errors = exact.shape[-1], np.broadcast_to(wide(error), exact.shape)
+    group = columns // scales.shape[-1]
+    reference = scale_for(codes.dtype, np.maximum(amax(exact, group), floor))
+    scale_error = amax(errors, group) / largest(codes.dtype) + 3 * roundoff(f32) * reference
+    t.expect(scales, reference, scale_error)
+    expect_scaled(t, codes, exact, spread(scales, columns), errors)
+
+
+def expect_scaled(t: Trial, codes: Array, exact: Array, scale: Array, error: ArrayLike = 0) -> None:
+    """A reciprocal and two products round, and integers have a margin of 8 roundings."""
+    roundings = 12 if codes.dtype == i8 else 4
+    slack = wide(error) + roundings * roundoff(f32) * abs(exact)
+    expect_codes(t, codes, exact / wide(scale), slack / wide(scale))
