@@ -99,8 +99,6 @@ static void readCode(Reader *reader, char *line) {
   if (after(line, ".LBB") || after(line, "; %bb.")) {
     reader->label = after(line, ".L");
     reader->loop = 0;
-    // A block without a label is named in a comment, which the one about its loop follows.
-    line += !reader->label;
   }
   char *text = line + strspn(line, " \t");
   if (islower((unsigned char)*text) && text != line && text[strcspn(text, " \t:")] != ':') {

@@ -70,27 +70,6 @@ done:
   ret void
 }
 
-; A block that is only fallen into has no label, and here no name either.
-; CHECK-LABEL: kernel branches on gfx950
-; CHECK:      global stores 2
-define amdgpu_kernel void @branches(ptr addrspace(1) %data, i32 %n, i32 %chosen) {
-  br label %1
-1:
-  %i = phi i32 [0, %0], [%next, %3]
-  %isChosen = icmp eq i32 %i, %chosen
-  br i1 %isChosen, label %2, label %3
-2:
-  store volatile i32 %n, ptr addrspace(1) %data
-  br label %3
-3:
-  store volatile i32 %i, ptr addrspace(1) %data
-  %next = add i32 %i, 1
-  %more = icmp slt i32 %next, %n
-  br i1 %more, label %1, label %4
-4:
-  ret void
-}
-
 ; 102 VGPRs take 104, and with 25 AGPRs 136 of the 512.
 ; CHECK-LABEL: kernel registers on gfx950
 ; CHECK-NEXT: VGPRs 102
