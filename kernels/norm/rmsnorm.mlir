@@ -12,7 +12,7 @@ fly.param @FORM = "plain"
 
 fly.param @RUN = @run_of(@T)
 fly.param @ADDS = @FORM == "add" or @FORM == "dual"
-fly.param @MAX_HELD = (if @FORM == "dual" then 3 else 4) * @RUN
+fly.param @MAX_HELD = (if @ADDS then 3 else 4) * @RUN
 
 fly.kernel @rmsnorm_rows(%y, %sum, %x, %residual, %w, %w2, %eps) {
   %input, %added = fly.let (@source(%x), @source_or(%residual, 0))

@@ -93,6 +93,6 @@ task.case(rmsnorm, m=0, n=128).full()
 for hidden in [768, 5120, 7168, 8192, 16384, 32768]:
     task.case(rmsnorm, m=16, n=hidden).full()
 task.case(rmsnorm, m=2, n=70001, passes=2).full()
-task.case(add, m=2, n=32767, dtype=f16).full()
+task.case(add, m=2, n=24575, dtype=f16).full()
 task.case(add, m=2, n=40003, in_place=True).full()
 task.case(dual, m=2, n=24575, dtype=f16).full()

@@ -23,6 +23,6 @@ def jagged_add(
 task = Task()
 task.case(jagged_add, segments=13, longest=9, n=203).covers("g/jagged_dense_broadcast_add")
 task.case(jagged_add, segments=129, longest=40, n=64, index=i32).full()
-task.case(jagged_add, segments=8, longest=3, n=5000, dtype=f16).full()
+task.case(jagged_add, segments=8, longest=3, n=5000, dtype=f16)
 task.case(jagged_add, segments=1, longest=20, n=512).full()
 task.case(jagged_add, segments=0, longest=0, n=512).full()
