@@ -62,9 +62,7 @@ fly.func @tile_of_block(%down, %across) {
   %index = fly.let @die_major(@block_id(0), %down * %across)
   %top, %within = fly.let (4 * (%index / (4 * %across)), %index mod (4 * %across))
   %height = fly.let min(%down - %top, 4)
-  // A division by a run-time height would leave the scalar registers.
-  %j = fly.let if %height == 3 then %within / 3 else %within >> %height / 2
-  fly.return (%top + %within - %j * %height, %j)
+  fly.return (%top + %within mod %height, %within / %height)
 }
 
 // A grid's x for a matrix C, and the place of this block in it.
