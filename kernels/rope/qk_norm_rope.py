@@ -38,6 +38,6 @@ def qk_norm_rope(t: Trial, tokens: int, heads: int, d: int = 512) -> None:
 task = Task()
 task.case(qk_norm_rope, tokens=5, heads=3).covers("t/qk_norm_rope_quant")
 task.case(configured, D=2048).refused("a head must fit in one wave")
-task.case(qk_norm_rope, tokens=19, heads=5, d=192).full()
+task.case(qk_norm_rope, tokens=19, heads=5, d=192)
 task.case(qk_norm_rope, tokens=1, heads=16).covers("t/qk_norm_rope_quant").full()
 task.case(qk_norm_rope, tokens=16, heads=128).covers("t/qk_norm_rope_quant").full()

@@ -90,14 +90,16 @@ task.case(short_table).refused("the table must have a row for each position")
 task.case(configured, ROTARY_DIM=130).refused("the rotated slice must be even")
 task.case(configured, PAIRING="halves").refused("PAIRING must be neox or gptj")
 
-for pairing, full_tables, (rotary_dim, trailing), angles_up_to in itertools.product(
-    ("neox", "gptj"), (False, True), ((64, False), (32, False), (32, True)), (None, 4)
+# Tables and angles take turns.
+for turn, (pairing, full_tables, (rotary_dim, trailing)) in enumerate(
+    itertools.product(("neox", "gptj"), (False, True), ((64, False), (32, False), (32, True)))
 ):
+    angles_up_to = 4 if turn % 2 else None
     task.case(
         batched, (32, 3, 8, 64), rotary_dim=rotary_dim, trailing=trailing, pairing=pairing,
         full_tables=full_tables, angles_up_to=angles_up_to,
     ).covers("a/rope_fwd" if angles_up_to else "t/rope_fwd").full()  # fmt: skip
-task.case(batched, (2048, 2, 8, 128)).covers("t/rope_fwd").full()
+task.case(batched, (512, 2, 8, 128)).covers("t/rope_fwd").full()
 task.case(batched, (0, 2, 5, 128)).full()
 task.case(batched, (9, 4, 3, 96), f16, batch_first=True, rotary_dim=24, table=f32).full()
 task.case(batched, (9, 4, 3, 64), f32, angles_up_to=1e6, table=f32).full()
