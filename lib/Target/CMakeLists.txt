@@ -14,6 +14,6 @@ set_source_files_properties(LinkDevice.c PROPERTIES
 
 fly_library(FlyTarget
   SOURCES Buffers.c CallCheck.c CodeGen.c Hazards.c Host.c Intrinsics.c IntrinsicTable.c Ir.c Isolate.c Job.c
-    LinkDevice.c Lld.cpp Prepare.c Report.c Trial.c Usage.c
+    LdsAddresses.c LinkDevice.c Lld.cpp Prepare.c Report.c Trial.c Usage.c
   LINKS FlyAtoms FlySupport
     ${LLVM_LIBRARY_DIR}/liblldELF.a ${LLVM_LIBRARY_DIR}/liblldCommon.a LLVM z zstd ${CMAKE_DL_LIBS})

@@ -17,6 +17,7 @@ bool flyTargetOptimize(LLVMModuleRef module, const FlyChip *chip, FlyDiagnosticS
   flyTargetRunPasses(&job, "default<O3>");
   // The optimiser narrows a buffer access to the elements in use, whatever type that gives.
   flyTargetLegalizeBufferAccesses(&job);
+  flyTargetShortenLdsAddresses(&job);
   return flyTargetEnd(&job);
 }
 

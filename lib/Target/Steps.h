@@ -61,6 +61,9 @@ void flyTargetLegalizeBufferAccesses(FlyTargetJob *job);
 void flyTargetTrimMatrixOperands(FlyTargetJob *job);
 void flyTargetOrderTransfers(FlyTargetJob *job);
 
+// LdsAddresses.c
+void flyTargetShortenLdsAddresses(FlyTargetJob *job);
+
 // LinkDevice.c
 void flyTargetLinkDeviceLibrary(FlyTargetJob *job);
 
