@@ -7,7 +7,8 @@ fly_library(FlyTransforms
     Lowering/AtomCalls.c Lowering/Print.c Lowering/Vectors.c
     Promotion/Allocations.c
     Rocdl/Access.c Rocdl/Copy.c Rocdl/Mma.c Rocdl/Pointers.c Rocdl/Tdm.c
-    Specialize/Atoms.c Specialize/Branches.c Specialize/Builtins.c Specialize/Calls.c
+    Specialize/Atoms.c Specialize/Bounds.c Specialize/Branches.c Specialize/Builtins.c
+    Specialize/Calls.c
     Specialize/Entries.c Specialize/Evaluate.c Specialize/Indexing.c Specialize/Intrinsics.c
     Specialize/Launches.c Specialize/Library.c Specialize/Memory.c Specialize/Modules.c
     Specialize/Numbers.c Specialize/Operators.c Specialize/RunTimeParts.c Specialize/Sites.c

@@ -150,6 +150,7 @@ const FlyBuiltin flyBuiltins[] = {
     {"swizzle", builtinSwizzle, 3},
     {"atom", flyBuiltinAtom, 1, true},
     {"map", builtinMap, 1, true},
+    {"bounds", flyBuiltinBounds, 2, true},
     {"intrinsic", flyBuiltinIntrinsic, 2, true},
     {"asm", flyBuiltinAsm, 3, true},
     {"atomic", flyBuiltinAtomic, 3},

@@ -93,9 +93,26 @@ static FlyValueList inlinePlain(FlySpecializer *s, MlirOperation function, FlyVa
 static FlyNumber scalarOf(FlySpecializer *s, MlirType type) {
   FlyNumber number = mlirTypeIsAIndex(type) ? flyIntNumber(64) : flyNumberOfType(type);
   if (!number.kind || number.lanes || number.bits > 64)
-    flyFail(s, "a func.func can be called only if it takes and gives scalars, not %s",
+    flyFail(s, "a func.func must take scalars or tensors and give scalars, not %s",
             flyTypeText(&s->m.arena, type));
   return number;
+}
+
+// A tensor must have just the type that the function states.
+static MlirValue plainArgument(FlySpecializer *s, const FlyTerm *argument, MlirType type) {
+  FlyBuilder *b = &s->m.builder;
+  if (flyShimTypeValue(type) && flyIsTyped(argument, FLY_MEMREF)) {
+    MlirType given = flyValueType(b, argument->fly);
+    if (!mlirTypeEqual(given, type))
+      flyFail(s, "the func.func takes a %s, but is given a %s", flyTypeText(b->arena, type),
+              flyTypeText(b->arena, given));
+    flyCheckAccess(s, argument->fly);
+    return flyIrOf(s, argument);
+  }
+  if (!flyIsNumber(argument))
+    flyFailKind(s, "an argument of a func.func", "a number", argument);
+  return flyEmitConversion(b, "arith.index_cast", flyIrOfType(s, argument, scalarOf(s, type)),
+                           type);
 }
 
 // It has no tuples, so it is given their parts.
@@ -105,13 +122,8 @@ static const FlyTerm *callPlain(FlySpecializer *s, const FlyTerm *callee, FlyTer
   FlyTerms arguments = flyFlatten(s, nested), results = {0};
   checkCount(s, callee->text, signature.inputs.count, false, arguments.count);
   FlyValueList values = {0};
-  for (size_t i = 0; i < arguments.count; ++i) {
-    MlirType type = signature.inputs.items[i];
-    if (!flyIsNumber(arguments.items[i]))
-      flyFailKind(s, "an argument of a func.func", "a number", arguments.items[i]);
-    MlirValue value = flyIrOfType(s, arguments.items[i], scalarOf(s, type));
-    FLY_PUSH(b->arena, values, flyEmitConversion(b, "arith.index_cast", value, type));
-  }
+  for (size_t i = 0; i < arguments.count; ++i)
+    FLY_PUSH(b->arena, values, plainArgument(s, arguments.items[i], signature.inputs.items[i]));
   FlySite site = s->site;
   values = inlinePlain(s, callee->definition, values);
   flyGoTo(s, site);
@@ -160,8 +172,8 @@ const FlyTerm *flyCallTerm(FlySpecializer *s, const FlyTerm *callee, FlyTerms ar
   FlyTerms all = {0};
   bool isPartial = callee->kind == FLY_TERM_TUPLE && callee->parts.count;
   FlyTerms first = isPartial ? callee->parts : (FlyTerms){&callee, 1};
-  FLY_FOR_EACH (t, first)
-    FLY_PUSH(&s->m.arena, all, *t);
+  for (size_t i = 0; i < first.count; ++i)
+    FLY_PUSH(&s->m.arena, all, first.items[i]);
   FLY_FOR_EACH (t, arguments)
     FLY_PUSH(&s->m.arena, all, *t);
   flyCharge(s, (int64_t)all.count);

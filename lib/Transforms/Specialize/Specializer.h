@@ -208,7 +208,7 @@ const char *flyWordForOp(const FlyOpInfo *op);
 const FlyTerm *flyCallTypedOp(FlySpecializer *s, const FlyOpInfo *op, FlyTerms arguments);
 MlirValue flyLlvmPointerOf(FlySpecializer *s, const FlyTerm *pointer);
 
-// Builtins.c has the table. The others are in Memory.c, Atoms.c and Intrinsics.c.
+// Builtins.c has the table. The others are in Memory.c, Atoms.c, Intrinsics.c and Bounds.c.
 
 typedef const FlyTerm *FlyBuiltinFunction(FlySpecializer *s, FlyTerms arguments);
 typedef struct FlyBuiltin {
@@ -221,6 +221,6 @@ typedef struct FlyBuiltin {
 // Ends with one that has no name.
 extern const FlyBuiltin flyBuiltins[];
 FlyBuiltinFunction flyBuiltinRegisters, flyBuiltinShared, flyBuiltinBuffer, flyBuiltinRecast,
-    flyBuiltinAtomic, flyBuiltinAtom, flyBuiltinIntrinsic, flyBuiltinAsm;
+    flyBuiltinAtomic, flyBuiltinAtom, flyBuiltinIntrinsic, flyBuiltinAsm, flyBuiltinBounds;
 
 #endif

@@ -227,7 +227,7 @@ FILES = [
     ("func.func private @f(i32) fly.entry @e() { fly.do »@f(1) }", "@f has no body"),
     (
         "func.func @f(%v: vector<2xi32>) { return } fly.entry @e() { fly.do »@f(1) }",
-        "only if it takes and gives scalars",
+        "must take scalars or tensors and give scalars",
     ),
     (
         "func.func @f(%v: i32) { return } fly.entry @e() { fly.do »@f(f32) }",
