@@ -69,6 +69,7 @@ fly.entry @chunk_state(%states: @T[%batch, %chunks, @HEADS, @V, @K],
                        %u: @T[%batch, %tokens, @HEADS, @V], %gamma: f32[%batch, %tokens, @HEADS],
                        %slots: i32[%batch] align 4) {
   fly.do @check_heads(@HEADS, @KEY_HEADS, (@K, @V))
+  fly.assert @K < 256 or @target <> "gfx942", "gfx942 lacks the LDS for K = 256"
   fly.assert %chunks == ceil_div(%tokens, @CHUNK), "states must have one entry for each chunk"
   fly.launch @carry_state(%states, %v_new, %pool, %k, %w, %u, %gamma, %slots)
       grid (if %tokens > 0 then @V / 64 else 0, @HEADS, %batch) block @THREADS

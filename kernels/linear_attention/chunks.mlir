@@ -106,6 +106,7 @@ fly.func @check_heads(%heads, %key_heads, %sizes) {
   fly.assert @T == bf16 or @T == f16, "T must be bf16 or f16"
   fly.assert %key_heads > 0 and %heads mod %key_heads == 0, "HEADS must be a multiple of KEY_HEADS"
   fly.for %i = 0 to rank(%sizes) unroll {
-    fly.assert %sizes[%i] > 0 and %sizes[%i] mod 64 == 0, "head sizes must be multiples of 64"
+    fly.assert %sizes[%i] > 0 and %sizes[%i] <= 256 and %sizes[%i] mod 64 == 0,
+               "head sizes must be multiples of 64, up to 256"
   }
 }

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 from rotary import configured, expect_rotation, rotated_part, rotation
 
-from fly.task import Array, Task, Trial, bf16, exactly, f16, f32, i32, i64, wide
+from fly.task import Array, Task, Trial, bf16, exactly, f16, f32, i32, i64, largest, rounded, wide
 
 MAX_POSITION = 8192
 
@@ -19,6 +19,18 @@ def projections(
     tokens, kv_heads, d = shape
     parts = np.split(t.normal((tokens, q_heads + 2 * kv_heads, d), dtype), [q_heads, -kv_heads], 1)
     return parts if fused else [part.copy() for part in parts]
+
+
+def expect_codes(t: Trial, cache: Array, at: object, source: Array, scale: float) -> None:
+    """A scale that is no power of two may tip a near tie, and so cost one code."""
+    quotient = np.clip(wide(source) / scale, -largest(t.fp8), largest(t.fp8))
+    t.expect(cache, quotient, at=at, codes=0 if math.frexp(scale)[0] == 0.5 else 1)
+    t.expect(
+        cache,
+        quotient,
+        abs(wide(rounded(quotient, t.fp8)) - quotient) + 2.0**-21 * abs(quotient),
+        at=at,
+    )
 
 
 def rope_cache(
@@ -83,9 +95,7 @@ def rope_cache(
     v_at = (b, o, h, e) if flash else (b, h, e, o)
     for which, (cache, at, source) in enumerate([(k_cache, k_at, k_out), (v_cache, v_at, v)]):
         if scales:
-            scale = float(scales[which][0])
-            codes = 0 if math.frexp(scale)[0] == 0.5 else 1
-            t.expect(cache, wide(source[cached]) / scale, at=at, codes=codes)
+            expect_codes(t, cache, at, source[cached], float(scales[which][0]))
         else:
             t.expect(cache, source[cached], at=at)
 
