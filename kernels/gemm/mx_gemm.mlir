@@ -17,6 +17,8 @@ fly.param @BN = 128
 
 fly.param @TILING = @tiling_for(@BM, @BN)
 
+fly.func @is_mx_code(%type) { fly.return %type == f4E2M1FN or %type == f8E4M3FN or %type == f8E5M2 }
+
 fly.kernel @mx_tile(%c, %a, %b, %a_scales, %b_scales) {
   %place = fly.let @block_place(@TILING, %c)
   %left = fly.let (%a, if @ROW_SCALES or %a_scales == () then %a_scales
@@ -33,7 +35,8 @@ fly.entry @mx_gemm(
     %b_scales: f8E8M0FNU[ceil_div(@N, @BLOCK_N), ceil_div(@K, @BLOCK_K)]) {
   fly.assert @target == "gfx950", "only gfx950 has this MX instruction"
   fly.assert @K mod 32 == 0, "K must be a multiple of 32"
-  fly.assert bits(@A) <> 6 and (bits(@B) == 4 or bits(@B) == 8), "codes must be fp4 or fp8"
+  fly.assert @is_mx_code(@B), "B must be fp4 or fp8"
+  fly.assert @is_mx_code(@A) or @A == f16 or @A == bf16, "A must be fp4, fp8, f16 or bf16"
   fly.launch @mx_tile(%c, %a, %b, %a_scales, %b_scales)
     grid @tile_count(@TILING, %m, @N) block @threads_of(@TILING) waves_per_eu 2
 }

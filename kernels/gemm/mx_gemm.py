@@ -56,6 +56,7 @@ task.case(mx, m=40, n=200, k=416, a_type=e4m3, b_type=e4m3, block=(128, 128), BM
     "t/gemm_afp8wfp8", "a/gemm_afp8wfp8"
 )
 task.case(mx, m=8, n=64, k=48).refused("K must be a multiple of 32")
+task.case(mx, m=8, n=64, k=64, a_type=f32).refused("A must be fp4, fp8, f16 or bf16").full()
 for a_type, b_type in [(e4m3, e4m3), (e4m3, fp4), (fp4, e4m3), (bf16, fp4), (bf16, e4m3)]:
     task.case(mx, m=130, n=256, k=1024, a_type=a_type, b_type=b_type).full()
 task.case(mx, m=1, n=3, k=32, BM=16, BN=64).full()

@@ -1,7 +1,8 @@
 // The operands of a tile product, and their way into LDS.
 //
 // An operand is (matrix, scales). The matrix is (rows, K) with a static K, in global memory. It may
-// be row-major, `@unshuffled`, or a `@transposed` row-major matrix. Its scales are one of:
+// be row-major, `@unshuffled`, or a `@transposed` row-major matrix, whose rows cannot be gathered.
+// Its scales are one of:
 //
 //   ()                                   none
 //   a vector                             one for each row
@@ -118,11 +119,17 @@ fly.func @commit_runs(%to, %scales_to, %runs, %scales) {
       fly.set %scales[%i] = %scale
     }
   } else {
-    fly.set %to = %runs
+    fly.set %to = if type_of(%to) == bf16 and bits(type_of(%runs)) == 8 then @exact_bf16(%runs)
+                  else %runs
   }
   fly.if %scales <> () {
     fly.set %scales_to = %scales
   }
+}
+
+// A code fits in the upper half of its f32. To round that would take gfx942 five instructions.
+fly.func @exact_bf16(%codes) {
+  fly.return logical_divide(coalesce(recast(bf16, f32(%codes))), 2:1)[1, *]
 }
 
 // As AITER's products quantise: the scale is 2^(e - 2) for fp4 and 2^(e - 8) for fp8, where e is

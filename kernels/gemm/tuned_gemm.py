@@ -40,7 +40,7 @@ STEPS = {
     ("gfx942", "direct_b", "16"): Step(64, 128, 16, 20, 0, 4, 1, 32),
 }
 # A wait for all loads, in a block that ends as a loop does.
-DRAIN_IN_LOOP = r"s_waitcnt.*vmcnt\(0\).*\n(?:[ \t].*\n)*?\s+s_cbranch_scc"
+DRAIN_IN_LOOP = r"s_waitcnt.*vmcnt\(0\).*\n(?:[ \t].*\n)*?\s+s_cbranch"
 FP8 = "fp8"
 
 
@@ -92,7 +92,7 @@ def tuned(
         kernel.limit(lds_bytes=1024 * step.lds_kib)
         unrolled = 1 if (t.target, loop) == ("gfx942", "ping_pong") else 2
         mix = {name: exactly(unrolled * getattr(step, name)) for name in step._fields[1:-1]}
-        kernel.limit_loop("tuned_tile", accvgpr_moves=0, scratch_accesses=0, **mix)
+        kernel.limit_loop("tuned_tile", vector_alu=0, accvgpr_moves=0, scratch_accesses=0, **mix)
 
 
 def gfx950_only(case: Case) -> Case:
@@ -124,6 +124,7 @@ for loop in ("ping_pong", "interleaved", "direct_b"):
     ):
         (gfx950_only(case) if loop == "interleaved" else case).full()
 task.case(tuned, "interleaved", bf16, m=8, n=256, k=64).refused("needs fp8 on gfx950").full()
+task.case(tuned, "ping_pong", FP8, m=20, n=256, k=8320).full()
 task.case(tuned, "ping_pong", bf16, m=0, n=256, k=64).full()
 task.case(tuned, "direct_b", FP8, m=32, n=384, k=7168, split=14, BM=32, BN=64, BK=256).full()
 task.case(tuned, "direct_b", bf16, m=32, n=384, k=7168, split=16, BM=32, BN=128, BK=64).full()

@@ -17,6 +17,7 @@ fly.func @ping_pong_loop(%tiling, %a, %b, %steps) {
   fly.if not %is_late {
     fly.do @bare_barrier()
   }
+  // The empty fetches past the last step.
   fly.do @wait_for_loads(0)
   fly.return %sums
 }
