@@ -1,0 +1,158 @@
+// The loop of a workgroup over tiles of keys. A step has four phases, with a barrier after each:
+//
+//   memory    read K(n) from LDS, start loading K(n + 1)
+//   matrix    S(n) = K(n) * Q^T, beside the end of the softmax of tile n - 1
+//   memory    read V(n - 1), start loading V(n); apply the mods to S(n) and find its maximum
+//   matrix    O += V(n - 1)^T * P(n - 1), beside the start of the softmax of tile n
+//
+// Of eight waves, the last four run one phase behind. Each SIMD then has one wave in a matrix phase
+// and one in a memory phase.
+fly.import "logits.mlir"
+fly.import "products.mlir"
+fly.import "softmax.mlir"
+fly.import "visibility.mlir"
+
+// Attention of 32 queries a wave over a range of tiles. Gives (output, base, sum): this lane's part
+// of its query's output, for `@write_output`, and the results of `@normalise_output`.
+//
+//   %query    this lane's row of Q
+//   %cache    (K, V, page_of, length). K and V are (pages, keys of a page, d), and `page_of(key)`
+//             gives a page, also for keys past the length. `()` in its place means that K and V
+//             are (keys, d). The keys that a wave loads, `@TILE_KEYS / %waves`, must share a page
+//   %mods     as logits.mlir describes them
+//   %queries  the least and the greatest query that this wave gives to the mask
+//   %tiles    (first, end), the same for all waves
+fly.func @attend(%query, %cache, %mods, %queries, %tiles, %waves) {
+  %type, %d = fly.let (type_of(%query), size(%query))
+  %slots = fly.let (@key_slots(%type, %d), @value_slots(%type, %d))
+  %job = fly.let (@read_query(%query), %cache, %slots, %mods, @wave_id(), %waves)
+  %softmax, %output = fly.let (@start_softmax(), @empty_output(%d))
+  %mask = fly.let %mods[2]
+  fly.for %first = %tiles[0] to %tiles[1] step @plan_reach(%mask) {
+    %end = fly.let min(%first + @plan_reach(%mask), %tiles[1])
+    %plan = fly.let @plan_tiles(%mask, %queries, %first, %end, %cache[3], %waves)
+    fly.if %plan[0] > 0 {
+      fly.do @follow_plan(%job, %plan, %softmax, %output)
+    }
+  }
+  fly.return prepend(@normalise_output(%softmax, %output), %output)
+}
+
+// The first step has no earlier tile to finish, and the last tile is finished after the loop.
+fly.func @follow_plan(%job, %plan, %softmax, %output) {
+  %query, %cache, %slots, %mods, %wave, %waves = fly.let %job
+  %count, %first, %after, %is_whole = fly.let %plan
+  %is_staggered = fly.let %waves == 8
+  %pending = fly.let registers(f32, @TILE_KEYS / 2)
+  %state = fly.let (%softmax, %output, %pending)
+
+  // Each is a (tile, page).
+  %here = fly.var @place_of(%job, %first)
+  %ahead = fly.var @place_of(%job, %after(%first))
+  fly.do @load_tile(%job, 0, %here, 0)
+  fly.do @end_memory_phase(0)
+  fly.if %is_staggered and %wave >= 4 {
+    fly.do @bare_barrier()
+  }
+
+  fly.do @tile_step(%job, %plan, %state, %here, %ahead, 0, true)
+  fly.for %n = 1 to %count {
+    fly.do @tile_step(%job, %plan, %state, %here, %ahead, %n mod 2, false)
+  }
+
+  %weights = fly.let @finish_weights(%softmax, %pending, type_of(%query))
+  fly.do @end_memory_phase(0)
+  fly.if %is_staggered and %wave < 4 {
+    fly.do @bare_barrier()
+  }
+  fly.do @add_values(%output, @read_values(%slots[1][*, *, (%count - 1) mod 2]), %weights)
+}
+
+// Moves `%here` and `%ahead` on by a tile.
+fly.func @tile_step(%job, %plan, %state, %here, %ahead, %slot, %is_first) {
+  %query, %cache, %slots, %mods, %wave, %waves = fly.let %job
+  %count, %first, %after, %is_whole = fly.let %plan
+  %softmax, %output, %pending = fly.let %state
+  %d, %unit = fly.let (@extent(%slots[0], 1), @logit_unit(%mods))
+  %loads = fly.let @loads_per_tile(%d, %waves)
+  %interleaved = fly.let if %is_first then 0 else @TILE_KEYS / 32 * @extent(%query, 2)
+
+  // Each load comes after the reads of its array: before them, LLVM would have them wait for it.
+  %keys = fly.let @read_keys(%slots[0][*, *, %slot])
+  fly.do @load_tile(%job, 0, %ahead, %slot xor 1)
+  fly.do @end_memory_phase(%loads)
+
+  %later = fly.let @place_of(%job, %after(%ahead[0]))
+  %scores = fly.let @multiply_keys(%keys, %query)
+  %weights = fly.let if %is_first then ()
+                     else @pin_all(@finish_weights(%softmax, %pending, type_of(%query)))
+  fly.do @pin_all(%softmax[1])
+  fly.do @end_matrix_phase(%interleaved, 3)
+
+  %start = fly.let %here[0] * @TILE_KEYS
+  fly.do @apply_mods(%mods, @pin_all(%scores), @keys_of_scores(%d) + %start, %start + @TILE_KEYS,
+                     if %is_first then %cache[3] else (), %is_whole(%here[0]))
+  %values = fly.let if %is_first then () else @read_values(%slots[1][*, *, %slot xor 1])
+  fly.do @load_tile(%job, 1, %here, %slot)
+  %base = fly.let @pin(@next_base(%softmax, %scores, %unit))
+  fly.do @end_memory_phase(%loads)
+
+  fly.if not %is_first {
+    fly.do @add_values(%output, %values, %weights)
+  }
+  fly.do @begin_weights(%pending, %scores, %unit, %base)
+  fly.do @pin_all(%pending)
+  fly.do @end_matrix_phase(%interleaved, 2)
+  fly.do @rebase(%softmax, %output, %base)
+  fly.set %here = %ahead
+  fly.set %ahead = %later
+}
+
+fly.func @first_key_of_wave(%job, %tile) {
+  %query, %cache, %slots, %mods, %wave, %waves = fly.let %job
+  fly.return %tile * @TILE_KEYS + %wave * (@TILE_KEYS / %waves)
+}
+
+// Where this wave's keys of a tile are. It is looked up a step before their first load.
+fly.func @place_of(%job, %tile) {
+  %page_of = fly.let %job[1][2]
+  %place = fly.let @filled(i32, 2, %tile)
+  fly.set %place[1] = if %page_of == () then 0 else %page_of(@first_key_of_wave(%job, %tile))
+  fly.return %place
+}
+
+// Starts to load a tile of K, if `%which` is 0, or of V. Keys past the length become zeros.
+fly.func @load_tile(%job, %which, %place, %slot) {
+  %query, %cache, %slots, %mods, %wave, %waves = fly.let %job
+  %all, %key = fly.let (%cache[%which], @first_key_of_wave(%job, %place[0]))
+  %page, %row = fly.let if %cache[2] == () then (%all, %key)
+                        else (%all[@uniform(%place[1]), *, *], %key mod @extent(%all, 1))
+  %keys = fly.let @guarded_rows(%page, %row, @TILE_KEYS / %waves, %cache[3] - %key)
+  fly.do @start_loading(%slots[%which][*, *, %slot], %keys, %wave)
+}
+
+// Keeps the optimiser from moving the work on these registers into a later phase.
+fly.func @pin_all(%t) {
+  %words = fly.let recast(f32, %t)
+  fly.set %words = @pin(%words)
+  fly.return %t
+}
+
+// All but the wave's last `%in_flight` loads must have landed. That is a phase before anyone reads
+// them, so the waves that run behind have waited too.
+fly.func @end_memory_phase(%in_flight) {
+  fly.do @schedule_barrier()
+  fly.do @wait_for_loads(%in_flight)
+  fly.do @lds_barrier()
+  fly.do @set_priority(1)
+  fly.do @schedule_barrier()
+}
+
+// Each matrix instruction covers an exponential and `%others` vector instructions.
+fly.func @end_matrix_phase(%instructions, %others) {
+  fly.do @interleave(%instructions, ((@MFMA, 1), (@VALU, %others), (@TRANSCENDENTAL, 1)))
+  fly.do @schedule_barrier()
+  fly.do @set_priority(0)
+  fly.do @bare_barrier()
+  fly.do @schedule_barrier()
+}
