@@ -8,8 +8,7 @@ fly.import "ring.mlir"
 fly.param @STAGING_PAD = if (@WAVE_TILE[1] and @WAVE_TILE[1] - 1) == 0
                          then (@WAVE_TILE[1], @run_of(@OUT)) else (0, 0)
 fly.param @STAGING_PITCH = @WAVE_TILE[1] + @STAGING_PAD[1]
-fly.param @STAGING_BYTES = if @SPLIT_K > 1 then 0
-                           else @WAVES_N * @BM * @STAGING_PITCH * bits(@OUT) / 8
+fly.param @STAGING_BYTES = if @ADDS then 0 else @WAVES_N * @BM * @STAGING_PITCH * bits(@OUT) / 8
 
 // This wave's tile of a matrix that starts at the workgroup's first row.
 fly.func @wave_tile(%band, %corner, %wave) {
@@ -35,7 +34,7 @@ fly.func @write_tile(%c, %sums, %lds, %corner, %wave) {
   %band = fly.let make_view(get_iter(%c[%corner[0], *]), (@BM, @N):get_stride(%c))
   // A cluster may reach past C.
   fly.if %rows > 0 and (@N mod (@BN * @CLUSTER_N) == 0 or %corner[1] < @N) {
-    fly.if @SPLIT_K > 1 {
+    fly.if @ADDS {
       fly.do @add_tile(@wave_tile(%band, %corner, %wave), %sums, %rows - %wave[0] * @WAVE_TILE[0])
     } else {
       fly.if %rows == @BM {

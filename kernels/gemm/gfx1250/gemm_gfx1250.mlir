@@ -17,6 +17,7 @@ fly.param @WAVES_M = 2
 fly.param @WAVES_N = 2
 fly.param @STAGES = 4
 fly.param @SPLIT_K = 1
+fly.param @PARTIALS = false
 fly.param @CLUSTER_M = 1
 fly.param @CLUSTER_N = 1
 
@@ -26,9 +27,10 @@ fly.param @IS_MX = @SCALES == "mx"
 fly.param @WAVES = @WAVES_M * @WAVES_N
 fly.param @WAVE_TILE = (@BM / @WAVES_M, @BN / @WAVES_N)
 fly.param @K_TILES = @K / (@SPLIT_K * @BK)
+fly.param @ADDS = @SPLIT_K > 1 and not @PARTIALS
 fly.param @LDS_BYTES = max(@STAGES * @SLOT_BYTES, @STAGING_BYTES)
 // What ldc must be a multiple of: 16-bit atomics add aligned pairs.
-fly.param @LDC_UNIT = if @SPLIT_K > 1 then 32 / bits(@OUT) else 1
+fly.param @LDC_UNIT = if @ADDS then 32 / bits(@OUT) else 1
 
 fly.kernel @gemm_gfx1250_tile(%c, %a, %b, %a_scales, %b_scales) {
   %corner = fly.let (@block_id(0) * @BM, @block_id(1) * @BN)
@@ -54,7 +56,7 @@ fly.kernel @gemm_gfx1250_tile(%c, %a, %b, %a_scales, %b_scales) {
   fly.if not @IS_MX {
     fly.do @apply_scales(%sums, %a_scales, %b_scales, %corner, %wave)
   }
-  fly.do @write_tile(%c, %sums, %lds, %corner, %wave)
+  fly.do @write_tile(if @PARTIALS then %c[@block_id(2), *, *] else %c, %sums, %lds, %corner, %wave)
 }
 
 fly.func @check_configuration() {
@@ -79,19 +81,22 @@ fly.func @check_configuration() {
 }
 
 fly.entry @gemm_gfx1250(
-    %c: @OUT[(%m, @N):(@LDC_UNIT * i64(%c_pitch), 1)],
+    %c: if @PARTIALS then @OUT[(@SPLIT_K, %m, @N):(i64(%c_slab), i64(%c_pitch), 1)]
+        else @OUT[(%m, @N):(@LDC_UNIT * i64(%c_pitch), 1)],
     %a: @A_TYPE[(%m, @K):(8 / bits(@A_TYPE) * i64(%a_pitch), 1)],
     %b: @B_TYPE[@N, @K],
     %a_scales: if @IS_MX then f8E8M0FNU[32 * %a_groups, @K / 32] else f32[%m] align 4,
     %b_scales: if @IS_MX then f8E8M0FNU[32 * ceil_div(@N, 32), @K / 32] else f32[@N]) {
   fly.do @check_configuration()
   fly.assert @extent(%a_scales, 0) >= %m, "a_scales has fewer rows than A"
-  // The last tile's rows past M are dropped by their 32-bit offsets from its first row.
-  fly.assert %m == 0 or @LDC_UNIT * %c_pitch >= @N, "the rows of C overlap"
-  fly.assert @LDC_UNIT * %c_pitch * @BM * bits(@OUT) / 8 < 1 << 31,
-             "BM rows of C must span under 2 GiB"
+  // Rows past M are dropped by their 32-bit offsets, so even a lone row needs a true stride.
+  %ldc = fly.let if %m > 1 then @LDC_UNIT * %c_pitch else i64(@N)
+  fly.assert %ldc >= @N, "the rows of C overlap"
+  fly.assert %ldc < (1 << 34) / (@BM * bits(@OUT)), "BM rows of C must span under 2 GiB"
+  %stride = fly.let if @PARTIALS then (%c_slab, %ldc, 1) else (%ldc, 1)
   %clusters = fly.let ceil_div((%m, @N), (@BM * @CLUSTER_M, @BN * @CLUSTER_N))
-  fly.launch @gemm_gfx1250_tile(%c, %a, %b, %a_scales, %b_scales)
+  fly.launch @gemm_gfx1250_tile(make_view(get_iter(%c), get_shape(%c):%stride), %a, %b,
+                                %a_scales, %b_scales)
     grid (%clusters[0] * @CLUSTER_M, %clusters[1] * @CLUSTER_N, @SPLIT_K)
     block @WAVES * @wave_size cluster (@CLUSTER_M, @CLUSTER_N)
 }

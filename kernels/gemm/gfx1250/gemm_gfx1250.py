@@ -63,21 +63,28 @@ def check(t: Trial, kernel: Kernel, m: int, p: dict[str, Any], pad: int, exact: 
     b = operand(t, (n, k), b_type, p["SCALES"] == "mx", exact)
     a_bytes = stored(a.data)
     a_bytes = t.padded(a_bytes, (m, a_bytes.shape[1] + pad * a_bytes.shape[1] // k))
-    c = t.output((m + 3, n + 2 * pad), out)[:m, :n]
-    if splits > 1:
+    slabs = t.output((splits, m + 3, n + 2 * pad), out)[:, :m, :n]
+    c = slabs if p.get("PARTIALS") else slabs[0]
+    adds = splits > 1 and c is not slabs
+    if adds:
         c[...] = 0
+    if m == 1:
+        c = np.lib.stride_tricks.as_strided(c, strides=(*c.strides[:-2], c.itemsize, c.itemsize))
     kernel(c, a_bytes, shuffled_weights(stored(b.data)), a.scales, b.scales)
 
-    reference = a.values @ b.values.T
-    early = a.values[:, :-128] @ b.values[:, :-128].T if m else None
-    if exact:
-        t.expect(c, reference, without_last_tile=early)
-        return
-    bound = roundoff(out) * abs(reference) + 2.0**-20 * (abs(a.values) @ abs(b.values).T)
-    if splits > 1 and out != f32:
-        chunks = zip(np.hsplit(a.values, splits), np.hsplit(b.values, splits), strict=True)
-        bound += splits * roundoff(out) * sum(abs(x @ y.T) for x, y in chunks)
-    t.expect(c, reference, bound, without_last_tile=early)
+    def chunks(x: Array, y: Array, depth: int = k // splits) -> Array:
+        pairs = zip(np.hsplit(x, splits), np.hsplit(y, splits), strict=True)
+        return np.array([left[:, :depth] @ right[:, :depth].T for left, right in pairs])
+
+    def total(parts: Array) -> Array:
+        return parts if p.get("PARTIALS") else wide(parts.sum(axis=0))
+
+    sums = chunks(a.values, b.values)
+    reference, early = total(sums), total(chunks(a.values, b.values, k // splits - 128))
+    bound = roundoff(out) * abs(reference) + 2.0**-20 * total(chunks(abs(a.values), abs(b.values)))
+    if adds and out != f32:
+        bound += splits * roundoff(out) * total(abs(sums))
+    t.expect(c, reference, None if exact else bound, without_last_tile=early if m else None)
 
 
 def gemm(
@@ -100,6 +107,7 @@ def gemm(
         if out == f32 or "SPLIT_K" not in more:
             check(t, kernel, m, p, pad, exact=True)
         check(t, kernel, m, p, pad, exact=False)
+    kernel.limit_assembly("global_atomic_cmpswap", 0)
     return kernel
 
 
@@ -155,7 +163,8 @@ task.case(product, "a8w4", (13, 33), 256, 1024, tiling="flat", out=f16)
 task.case(product, "fp4", (0, 65, 128), 128, 640, out=f32, pad=2)
 task.case(product, "a8w4 ptpc", (1, 130), 128, 384, out=f16, pad=3)
 task.case(product, "fp8", (100,), 128, 1536, out=f32, pad=1, SPLIT_K=4)
-task.case(product, "fp8 ptpc", (100,), 64, 768, SPLIT_K=2)
+task.case(product, "fp8 ptpc", (1, 100), 64, 768, SPLIT_K=2)
+task.case(product, "a8w4", (1, 100), 64, 768, out=f32, pad=2, SPLIT_K=2, PARTIALS=True)
 # Tiles that start inside a group of scales, a row of A that is no power of two, and three waves.
 task.case(product, "fp8", (150,), 96, 768, BM=48, BN=48, BK=384, WAVES_M=3, WAVES_N=1, STAGES=2)
 # Whole workgroups lie past M, and past N.
