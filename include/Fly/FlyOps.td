@@ -317,11 +317,11 @@ def Fly_MmaMakeFragmentOp : Fly_InferredOp<"mma.make_fragment",
                # signature;
 }
 def Fly_CopyOp : Fly_Op<"copy",
-    (ins Fly_Any<"copy atom or tiled copy">:$atom, Fly_Read<Fly_MemRef>:$src,
-         Fly_Written<Fly_MemRef>:$dst, Fly_Read<Optional<Fly_MemRef>>:$pred), (outs),
+    (ins Fly_Any<"copy atom or tiled copy">:$atom, Fly_Read<Fly_Tensor>:$src,
+         Fly_Written<Fly_Tensor>:$dst, Fly_Read<Optional<Fly_MemRef>>:$pred), (outs),
     "Copies a tensor, one atom call at a time", [{
   Each call moves consecutive elements. Where its predicate is false, nothing is accessed and the
-  destination keeps its contents.
+  destination keeps its contents. Only `tensor_load` and `tensor_store` take a coordinate tensor.
 }]>;
 defvar mmaFormatHooks = [{
   ::mlir::ParseResult $cppClass::parse(::mlir::OpAsmParser &parser, ::mlir::OperationState &state) {

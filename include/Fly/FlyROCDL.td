@@ -46,6 +46,15 @@ def FlyROCDL_TdmType : FlyROCDL_Type<"Tdm", "gfx1250.tdm",
   `<rank = 2, warps = 4, pad = 64, 8, cache = 0, barrier = false, timeout = false>`. The fields are
   `workgroup_mask`, `extent_0` to `extent_4`, `stride_0` to `stride_3`, and `imm_offset`.
 }]>;
+def FlyROCDL_TensorLoadType : FlyROCDL_Type<"TensorLoad", "cdna5.tensor_load",
+    "One wave's box of a global tensor, moved to LDS on gfx1250", [{
+  `<shape = [8, 32], elem = f32, tensor2tdm = (1E0,1E1)>`, and optionally `atomicBarrier = true`,
+  `cacheModifier`, `padInterval` and `padAmount`. `make_tiled_tdm_load_atom` infers it.
+}]>;
+def FlyROCDL_TensorStoreType : FlyROCDL_Type<"TensorStore", "cdna5.tensor_store",
+    "One wave's box of a global tensor, moved from LDS on gfx1250", [{
+  It has the parameters of `tensor_load`.
+}]>;
 def FlyROCDL_MfmaType : FlyROCDL_Type<"Mfma", "cdna3.mfma", "MFMA on gfx942 and gfx950", [{
   `<16x16x16, (f16, f16) -> f32>`
 }]>;
@@ -82,6 +91,22 @@ def FlyROCDL_GetBufferRsrcOp : Fly_InferredOpBase<FlyROCDL_Dialect, "get_buffer_
   let arguments = (ins Fly_Any<"buffer pointer">:$pointer);
   let results = (outs Fly_Any<"LLVM pointer">:$result);
 }
+
+class FlyROCDL_MakeTensorMapOp<string kind> : Fly_InferredOpBase<FlyROCDL_Dialect,
+    "make_tiled_tdm_" # kind # "_atom", "A tdm atom that knows a whole global tensor", [{
+  `fly.copy` takes a part of `coordinates` in place of a part of the tensor, and checks the tensor's
+  bounds unless `initBoundaryCheck` is false. A call moves the `numWarps`-th part of a tile that is
+  one stretch of LDS. The result types are not written.
+}], [NoMemoryEffect]> {
+  let arguments = (ins Fly_Any<"global memref">:$tensor, Fly_Any<"plain layout">:$ldsLayout,
+                       Fly_Any<"tile">:$tile, OptionalAttr<I32Attr>:$numWarps,
+                       OptionalAttr<BoolAttr>:$initBoundaryCheck,
+                       OptionalAttr<I32Attr>:$cacheModifier, OptionalAttr<BoolAttr>:$atomicBarrier);
+  let results = (outs Fly_Any<"copy atom">:$atom, Fly_Any<"coordinate tensor">:$coordinates);
+  let format = "operands attr-dict `:` type(operands)";
+}
+def FlyROCDL_MakeTensorLoadOp : FlyROCDL_MakeTensorMapOp<"load">;
+def FlyROCDL_MakeTensorStoreOp : FlyROCDL_MakeTensorMapOp<"store">;
 
 def FlyROCDL_WaitAsyncOp : Fly_OpBase<FlyROCDL_Dialect, "wait_async",
     "Waits for all of the wave's transfers to and from LDS", [{

@@ -20,6 +20,8 @@ typedef enum FlyFamily {
   FLY_GLOBAL_LOAD_TRANS,
   FLY_LDS_LOAD_TRANS,
   FLY_TDM,
+  FLY_TENSOR_LOAD,
+  FLY_TENSOR_STORE,
   FLY_UNIVERSAL_FMA, // the first MMA family
   FLY_MFMA,
   FLY_MFMA_SCALE,
@@ -40,6 +42,8 @@ typedef enum FlyAtomic {
   FLY_ATOMIC_DEC,
 } FlyAtomic;
 
+enum { FLY_TDM_MAX_RANK = 5, FLY_TDM_MAX_EXTENT = 0xFFFF };
+
 // Parameters that a family does not have are 0.
 typedef struct FlyAtomOp {
   FlyFamily family;
@@ -47,8 +51,10 @@ typedef struct FlyAtomOp {
   FlyNumber element; // of an atomic
   const char *scope; // of an atomic, as written between its quotes; may be null
   int64_t rank, warps, padInterval, padAmount, barrier, timeout;
-  int64_t extents[3];    // M, N, K
-  FlyNumber operands[3]; // the elements of A, B and C
+  int64_t box[FLY_TDM_MAX_RANK]; // of a tensor map: what one wave moves, outermost first
+  const FlyTuple *dimensions;    // likewise: where each leaf of the tensor is in the box
+  int64_t extents[3];            // M, N, K
+  FlyNumber operands[3];         // the elements of A, B and C
   int64_t signA, signB, clamp, opselA, opselB, modC, reuseA, reuseB, blockSize;
 } FlyAtomOp;
 
@@ -103,6 +109,12 @@ typedef struct FlyFamilyInfo {
 extern const FlyFamilyInfo flyFamilies[FLY_FAMILY_COUNT];
 
 static inline bool flyIsMma(const FlyAtomOp *op) { return op->family >= FLY_UNIVERSAL_FMA; }
+static inline bool flyIsTensorMap(const FlyAtomOp *op) {
+  return op->family == FLY_TENSOR_LOAD || op->family == FLY_TENSOR_STORE;
+}
+static inline bool flyIsTdm(const FlyAtomOp *op) {
+  return op->family == FLY_TDM || flyIsTensorMap(op);
+}
 static inline int64_t *flyParameterIn(const FlyAtomOp *op, const FlyParameter *parameter) {
   return (int64_t *)((char *)op + parameter->offset);
 }
@@ -123,6 +135,14 @@ const char *flyAtomOpText(FlyArena *arena, const FlyAtomOp *op);
 bool flyAtomOpSame(const FlyAtomOp *a, const FlyAtomOp *b);
 // Refuses an operation that the chip cannot carry out. With no chip, one that none can.
 bool flyAtomOpCheckChip(FlyAlgebra *alg, const FlyAtomOp *op, const FlyChip *chip);
+
+// TensorMap.c
+
+void flyParseTensorMap(FlyParser *p, FlyAtomOp *op);
+// Fills in what follows from the parameters, and checks them.
+bool flyFinishTensorMap(FlyAlgebra *alg, FlyAtomOp *op);
+// From the opening bracket on, without the closing one.
+void flyTensorMapPrint(FlyText *out, const FlyAtomOp *op);
 
 // Copy.c
 

@@ -49,7 +49,7 @@ const FlyCopyRow flyCopyRows[] = {
 const size_t flyCopyRowCount = FLY_COUNT(flyCopyRows);
 
 static bool fits(const FlyCopyRow *row, const FlyAtomOp *op) {
-  if (row->family != op->family || (row->bits && row->bits != op->bits))
+  if (row->family != (flyIsTdm(op) ? FLY_TDM : op->family) || (row->bits && row->bits != op->bits))
     return false;
   if (op->family != FLY_BUFFER_ATOMIC)
     return row->detail == op->granule;
@@ -75,7 +75,7 @@ static bool checkTdm(FlyAlgebra *alg, const FlyAtomOp *op) {
 }
 
 bool flyCopyOpCheck(FlyAlgebra *alg, const FlyAtomOp *op) {
-  if (op->family == FLY_TDM)
+  if (flyIsTdm(op))
     return checkTdm(alg, op);
   // Any atomic may be named; whether it exists is a question for the chip.
   if (op->family == FLY_BUFFER_ATOMIC || flyCopyRow(op))
@@ -128,6 +128,8 @@ bool flyCopyCheckSpaces(FlyAlgebra *alg, const FlyAtomOp *op, FlySpace source,
     right = source == FLY_GLOBAL;
     break;
   case FLY_TDM:
+  case FLY_TENSOR_LOAD:
+  case FLY_TENSOR_STORE:
     needed = "between global and shared";
     right = (source == FLY_GLOBAL && destination == FLY_SHARED) ||
             (source == FLY_SHARED && destination == FLY_GLOBAL);

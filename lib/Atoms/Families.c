@@ -26,6 +26,7 @@ static const FlyParameter tdm[] = {
     FLAG(barrier),
     FLAG(timeout),
     {0}};
+static const FlyParameter ownSyntax[] = {{0}};
 static const FlyParameter plainMma[] = {SIGNATURE, {0}};
 static const FlyParameter wmma[] = {SIGNATURE, FLAG(signA), FLAG(signB), FLAG(clamp), {0}};
 static const FlyParameter gfx1250Wmma[] = {SIGNATURE,
@@ -49,18 +50,18 @@ static const FlyField bufferFields[] = {{"soffset", 32}, {0}};
 static const FlyField bufferToLdsFields[] = {{"soffset", 32}, {"imm_offset", 32}, {0}};
 static const FlyField scaleFields[] = {
     {"scale_a", 32, FLY_UNIT_SCALES}, {"scale_b", 32, FLY_UNIT_SCALES}, {0}};
-static const FlyField tdmFields[] = {{"workgroup_mask", 32},
-                                     {"extent_0", 32, INT32_MAX},
-                                     {"extent_1", 32, INT32_MAX},
-                                     {"extent_2", 32, INT32_MAX},
-                                     {"extent_3", 32, INT32_MAX},
-                                     {"extent_4", 32, INT32_MAX},
-                                     {"stride_0", 64, FLY_TDM_UNSET_STRIDE},
-                                     {"stride_1", 64, FLY_TDM_UNSET_STRIDE},
-                                     {"stride_2", 64, FLY_TDM_UNSET_STRIDE},
-                                     {"stride_3", 64, FLY_TDM_UNSET_STRIDE},
-                                     {"imm_offset", 64},
-                                     {0}};
+// clang-format off
+#define TDM_FIELDS \
+  {"workgroup_mask", 32}, \
+  {"extent_0", 32, INT32_MAX}, {"extent_1", 32, INT32_MAX}, {"extent_2", 32, INT32_MAX}, \
+  {"extent_3", 32, INT32_MAX}, {"extent_4", 32, INT32_MAX}, \
+  {"stride_0", 64, FLY_TDM_UNSET_STRIDE}, {"stride_1", 64, FLY_TDM_UNSET_STRIDE}, \
+  {"stride_2", 64, FLY_TDM_UNSET_STRIDE}, {"stride_3", 64, FLY_TDM_UNSET_STRIDE}, \
+  {"imm_offset", 64}
+static const FlyField tdmFields[] = {TDM_FIELDS, {0}};
+static const FlyField tensorMapFields[] = {TDM_FIELDS,
+  {"start_0", 32}, {"start_1", 32}, {"start_2", 32}, {"start_3", 32}, {"start_4", 32}, {0}};
+// clang-format on
 
 const FlyFamilyInfo flyFamilies[FLY_FAMILY_COUNT] = {
     [FLY_UNIVERSAL_COPY] = {"fly.universal_copy", sized},
@@ -75,6 +76,8 @@ const FlyFamilyInfo flyFamilies[FLY_FAMILY_COUNT] = {
     [FLY_GLOBAL_LOAD_TRANS] = {"fly_rocdl.gfx12.global_load_trans", transposing},
     [FLY_LDS_LOAD_TRANS] = {"fly_rocdl.gfx1250.lds_load_trans", transposing},
     [FLY_TDM] = {"fly_rocdl.gfx1250.tdm", tdm, tdmFields},
+    [FLY_TENSOR_LOAD] = {"fly_rocdl.cdna5.tensor_load", ownSyntax, tensorMapFields},
+    [FLY_TENSOR_STORE] = {"fly_rocdl.cdna5.tensor_store", ownSyntax, tensorMapFields},
     [FLY_UNIVERSAL_FMA] = {"fly.universal_fma", plainMma},
     [FLY_MFMA] = {"fly_rocdl.cdna3.mfma", plainMma},
     [FLY_MFMA_SCALE] = {"fly_rocdl.cdna4.mfma_scale", mfmaScale, scaleFields},

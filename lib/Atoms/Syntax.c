@@ -92,7 +92,11 @@ const FlyAtomOp *flyParseAtomOp(FlyParser *p, FlyFamily family) {
     }
     parseParameter(p, parameter, op);
   }
-  if (!p->alg->error && !(flyIsMma(op) ? flyMmaOpCheck : flyCopyOpCheck)(p->alg, op))
+  if (flyIsTensorMap(op))
+    flyParseTensorMap(p, op);
+  if (!p->alg->error && !(flyIsTensorMap(op) ? flyFinishTensorMap(p->alg, op)
+                          : flyIsMma(op)     ? flyMmaOpCheck(p->alg, op)
+                                             : flyCopyOpCheck(p->alg, op)))
     p->next = start;
   return op;
 }
@@ -145,6 +149,8 @@ void flyAtomOpPrint(FlyText *out, const FlyAtomOp *op) {
     flyTextPut(out, parameter == first ? "<" : ", ");
     printParameter(out, parameter, op);
   }
+  if (flyIsTensorMap(op))
+    flyTensorMapPrint(out, op);
   flyTextPut(out, ">");
 }
 

@@ -15,6 +15,18 @@ typedef struct FlyCopyPlan {
 // Not for tdm atoms, which take their operands whole.
 FlyCopyPlan flyPlanCopy(FlyCall *call);
 
+// For the atoms of a tensor map. One side is a coordinate tensor.
+FlyCopyPlan flyPlanTensorMapCopy(FlyCall *call);
+
+// What make_tiled_tdm_load_atom and make_tiled_tdm_store_atom give, and what their atom must hold.
+typedef struct FlyTensorMap {
+  const FlyValue *atom, *coordinates;
+  FlyInt extents[FLY_TDM_MAX_RANK], strides[FLY_TDM_MAX_RANK]; // innermost first
+  bool checksBounds;
+} FlyTensorMap;
+
+FlyTensorMap flyPlanTensorMap(FlyCall *call);
+
 // The tensors of scales that a gemm or an MMA call has for A and B; each may be null.
 typedef struct FlyScales {
   const FlyValue *tensors[2];

@@ -26,7 +26,7 @@ static void checkPointerSwizzle(FlyAlgebra *alg, const FlyAtomOp *op, const FlyV
   FlySwizzle swizzle = v->address.swizzle;
   if (swizzle.mask == 0)
     return;
-  if (op->family == FLY_TDM || (flyCopyLaneStride(op) && v->address.space == FLY_SHARED))
+  if (flyIsTdm(op) || (flyCopyLaneStride(op) && v->address.space == FLY_SHARED))
     flyRefuse(alg, "%s cannot follow the swizzle of this pointer; permute the source instead",
               flyAtomOpText(alg->arena, op));
   else if (swizzle.base < 16 && (8 << swizzle.base) % op->bits)
@@ -62,8 +62,7 @@ static bool checkSides(FlyAlgebra *alg, const FlyAtomOp *op, const FlyValue *sou
   flyCopyCheckSpaces(alg, op, spaceOf(source), spaceOf(destination));
   checkPointerSwizzle(alg, op, source);
   checkPointerSwizzle(alg, op, destination);
-  if (op->family == FLY_TDM && !alg->error && flyCheckPlain(alg, source) &&
-      flyCheckPlain(alg, destination))
+  if (flyIsTdm(op) && !alg->error && flyCheckPlain(alg, source) && flyCheckPlain(alg, destination))
     checkTdmTile(alg, op, source->address.space == FLY_GLOBAL ? source : destination);
   FlyNumber updated = destination->number;
   if (op->element.kind && flyIsFloat(updated) && updated.kind != op->element.kind)
@@ -223,8 +222,13 @@ FlyCopyPlan flyPlanCopy(FlyCall *call) {
 
 void flyRuleCopy(FlyCall *call) {
   const FlyAtomOp *op = flyOperand(call, 0)->op;
+  const FlyValue *source = flyOperand(call, 1), *destination = flyOperand(call, 2);
   checkPredicateType(call->alg, flyOptionalOperand(call, 3));
-  if (checkSides(call->alg, op, flyOperand(call, 1), flyOperand(call, 2)) && op->family != FLY_TDM)
+  if (flyIsTensorMap(op))
+    flyPlanTensorMapCopy(call);
+  else if (source->kind != FLY_MEMREF || destination->kind != FLY_MEMREF)
+    flyRefuse(call->alg, "operand #%d must be a memref", source->kind != FLY_MEMREF ? 1 : 2);
+  else if (checkSides(call->alg, op, source, destination) && !flyIsTdm(op))
     flyPlanCopy(call);
 }
 
@@ -239,7 +243,7 @@ static int64_t bitsHeld(FlyAlgebra *alg, const FlyValue *v) {
 // A call takes only the pointer of an operand in memory. Registers must be just what it moves.
 static void checkCall(FlyAlgebra *alg, const FlyAtomOp *op, const FlyValue *source,
                       const FlyValue *destination) {
-  if (!checkSides(alg, op, source, destination) || op->family == FLY_TDM)
+  if (!checkSides(alg, op, source, destination) || flyIsTdm(op))
     return;
   const FlyValue *sides[] = {source, destination};
   bool bothLarger = bitsHeld(alg, source) > op->bits && bitsHeld(alg, destination) > op->bits;

@@ -151,4 +151,9 @@ void fly::FlyDialect::addOps() {
       >();
 }
 
-void fly_rocdl::FlyROCDLDialect::addOps() { addOperations<GetBufferRsrcOp, WaitAsyncOp>(); }
+void fly_rocdl::FlyROCDLDialect::addOps() {
+  addOperations<
+#define GET_OP_LIST
+#include "Fly/FlyROCDLOps.cpp.inc"
+      >();
+}

@@ -26,7 +26,7 @@ typedef struct FlyAttribute {
   FlyNumber type;
 } FlyAttribute;
 
-enum { FLY_MAX_ATTRIBUTES = 3 };
+enum { FLY_MAX_ATTRIBUTES = 4 };
 
 typedef struct FlyCall {
   FlyAlgebra *alg;

@@ -4,7 +4,7 @@ fly_library(FlyTransforms
     IntSwizzleSimplify.c LayoutLowering.c PromoteRegMem.c RewriteFuncSignature.c Specialize.c
     Common/Builder.c Common/Ir.c Common/KnownBits.c Common/Materialize.c Common/Vectors.c
     Expansion/NarrowFloats.c
-    Lowering/AtomCalls.c Lowering/Print.c Lowering/Vectors.c
+    Lowering/AtomCalls.c Lowering/Print.c Lowering/TensorMaps.c Lowering/Vectors.c
     Promotion/Allocations.c
     Rocdl/Access.c Rocdl/Copy.c Rocdl/Mma.c Rocdl/Pointers.c Rocdl/Tdm.c
     Specialize/Atoms.c Specialize/Bounds.c Specialize/Branches.c Specialize/Builtins.c

@@ -123,6 +123,11 @@ static bool expand(Lowering *l, MlirOperation op, FlyCall *call) {
   case FLY_OP_COPY:
     flyLowerCopy(m, call);
     return true;
+  case FLY_OP_MAKE_TENSOR_LOAD:
+  case FLY_OP_MAKE_TENSOR_STORE:
+    replaceResult(op, flyLowerTensorMap(m, call));
+    bind(l, mlirOperationGetResult(op, 1), call->results.items[1]);
+    return true;
   case FLY_OP_GEMM:
     flyLowerGemm(m, call);
     return true;

@@ -2,7 +2,7 @@
 """gfx1250's tensor data mover: tiles split among waves, bounds, strides and padding."""
 
 import numpy as np
-from flytest import Kernel, pointer, refused, run, run_all, simtest
+from flytest import Kernel, Value, pointer, refused, run, run_all, simtest
 
 
 def tdm(rank, warps, pad=(0, 0)):
@@ -99,6 +99,28 @@ def test_refusals():
     refuses("needs a pad interval of 2 to 256 dwords", (8, 512), 1, (512, 4))
     refuses("do not line up with the pad interval", (6, 8), 2, (16, 4))
     refuses("elements of mode 1, but it takes 1 to 65535", (2, 70000), 1, (0, 0))
+
+
+def test_a_tensor_map_moves_a_tile_that_hangs_over_both_edges():
+    k = Kernel(pointer("i32"), pointer("i32"), "i32", "i32")
+    source, destination, rows, columns = k.arguments
+    lds = k.view(k.shared("i32", 512), "(16,8):(1,16)")
+    tensors = k.view(source, "(?,?):(1,24)", columns, rows), k.view(destination, "(30,16):(1,40)")
+    for kind, matrix in zip(["load", "store"], tensors, strict=True):
+        operands = [matrix, *k.values(["(16,8):(1,16)", "[16|8]"])]
+        names, types = ", ".join(map(str, operands)), ", ".join(o.type for o in operands)
+        k.emit(f"%{kind}:2 = fly_rocdl.make_tiled_tdm_{kind}_atom {names} : {types}")
+        operation = f"tensor_{kind}<shape = [8, 16], elem = i32, tensor2tdm = (1E1,1E0)>"
+        atom = Value(f"%{kind}#0", f"!fly.copy_atom<!fly_rocdl.cdna5.{operation}, 32>")
+        box = k.view(k.tuple("(16,8)"), "(16,8):(1E0,1E1)")
+        k.do("copy", atom, *((box, lds) if kind == "load" else (lds, box)))
+        k.emit("fly_rocdl.wait_async")
+        k.emit("gpu.barrier")
+    matrix, result = np.arange(13 * 24, dtype=np.int32), np.full((16, 40), -1, np.int32)
+    run(k, matrix, result, np.int32(13), np.int32(21), chip="gfx1250", block=32)
+    expected = np.full((16, 40), -1)
+    expected[8:, 16:30] = np.pad(matrix.reshape(13, 24)[8:, 16:21], ((0, 3), (0, 9)))
+    assert (result == expected).all(), result
 
 
 run_all(globals())

@@ -13,6 +13,7 @@ from signatures import (
     COPY,
     GEMM,
     IDENTITY,
+    MAKE_LOAD,
     MFMA,
     MMA,
     P16,
@@ -20,6 +21,7 @@ from signatures import (
     SCALED_CALL,
     SCALED_MMA,
     SWIZZLED,
+    TENSOR_LOAD,
     A,
     function,
     memory,
@@ -29,6 +31,8 @@ from signatures import (
 )  # fmt: skip
 
 L = "(4,8):(1,4)"
+ROWS, BOX = memory("(?,?):(?,1)"), "coord_tensor<(0,?), (32,8):(1E0,1E1)>"
+MAP, PADDED = [TENSOR_LOAD, BOX], memory("(32,8):(1,36)", space="shared")
 BUFFER = "#fly_rocdl.buffer_desc"
 WIDE = "copy_atom<!fly.universal_copy<128>, 32>"
 TO_LDS = "copy_atom<!fly_rocdl.cdna4.global_load_async_lds<96>, 32>"
@@ -153,6 +157,22 @@ CASES = [
     ("an MMA operand needs two modes", "tiled_mma.partition", [MMA, memory("64:1"), "?"], RUN, A),
     ("is written to yield", "tiled_mma.partition", [SCALED_MMA.format("f4E2M1FN"), memory("(16,128):(128,1)"), "?"], memory("(32,1,1):(1,0,0)"), A),
     ("stages must be positive", "mma.make_fragment", [MMA, memory("(64,96):(96,1)")], RUN, A + ", stages = 0 : i32"),
+    # Tensor maps.
+    ("needs a global tensor with no swizzle", MAKE_LOAD, [PADDED, "8:1", "[8]"], MAP),
+    ("the tensor may have 5 leaves at most", MAKE_LOAD, [memory("(2,2,2,2,2,2):(1,2,4,8,16,32)"), "2:1", "[2]"], MAP),
+    ("needs a static LDS layout", MAKE_LOAD, [ROWS, "(8,32):(?,1)", "[8|32]"], MAP),
+    ("must have one static size", MAKE_LOAD, [ROWS, "(8,32):(32,1)", "[8|16]"], MAP),
+    ("must be dense, but for one regular padding", MAKE_LOAD, [ROWS, "(8,32):(16,1)", "[8|32]"], MAP),
+    ("must have stride 1 in the global tensor", MAKE_LOAD, [ROWS, "(8,32):(1,8)", "[8|32]"], MAP),
+    ("a side of the tile may have 65535 elements", MAKE_LOAD, [memory("?:1"), "65536:1", "[65536]"], MAP),
+    ("numWarps must split the tile into equal boxes", MAKE_LOAD, [ROWS, "(6,32):(32,1)", "[6|32]"], MAP, "numWarps = 4 : i32"),
+    ("the pad interval must divide the 16 elements", MAKE_LOAD, [ROWS, "(2,32):(36,1)", "[2|32]"], MAP, "numWarps = 4 : i32"),
+    ("copies from a coordinate tensor to shared", "copy", [TENSOR_LOAD, ROWS, PADDED], []),
+    ("the same static number of boxes", "copy", [*MAP, PADDED.replace(",8)", ",4)")], []),
+    ("and LDS laid out as (32,8):(1,36)", "copy", [*MAP, PADDED.replace("36", "32")], []),
+    ("needs LDS of f16 with no swizzle", "copy", [*MAP, PADDED.replace("f16", "i16")], []),
+    ("one integer for each of the atom's dimensions", "copy", [TENSOR_LOAD, BOX.replace("(0,?)", "(0,0,0)"), PADDED], []),
+    ("operand #1 must be a memref", "copy", [ATOM, BOX, PADDED], []),
     # Scales.
     ("takes no scales", "mma_atom_call", [MFMA, ACCUMULATOR, RUN, RUN, ACCUMULATOR, RUN], [], "scaledA"),
     ("needs a memref as the scales of b", "mma_atom_call", SCALED_CALL, [], "scaledB"),

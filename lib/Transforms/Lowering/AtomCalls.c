@@ -10,6 +10,10 @@ static MlirValue runAt(FlyMaterializer *m, const FlyValue *tensor, int64_t index
 
 void flyLowerCopy(FlyMaterializer *m, FlyCall *call) {
   const FlyValue *const *operands = call->operands.items;
+  if (flyIsTensorMap(operands[0]->op)) {
+    flyLowerTensorMapCopy(m, call);
+    return;
+  }
   MlirValue values[4] = {flyMaterialize(m, flyAtomOf(&m->alg, operands[0]))};
   FlyValueList list = {values, call->operands.count};
   if (operands[0]->op->family == FLY_TDM) {

@@ -26,6 +26,10 @@ void flyLowerGemm(FlyMaterializer *m, FlyCall *call);
 // The op's operands must be final.
 void flyLowerScaledMmaCall(FlyMaterializer *m, MlirOperation op, FlyCall *call);
 
+// TensorMaps.c. The first gives the atom.
+MlirValue flyLowerTensorMap(FlyMaterializer *m, FlyCall *call);
+void flyLowerTensorMapCopy(FlyMaterializer *m, FlyCall *call);
+
 // Print.c. The op's operands that are not of a Fly type must be final.
 void flyLowerPrint(FlyMaterializer *m, MlirOperation op, const FlyCall *call);
 

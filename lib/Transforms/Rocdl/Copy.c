@@ -138,7 +138,7 @@ static void loadIntoLds(FlyRocdl *c, const Copy *copy) {
 
 static MlirValue emitInstruction(FlyRocdl *c, const Copy *copy) {
   FlyBuilder *b = &c->builder;
-  if (copy->op->family == FLY_TDM) {
+  if (flyIsTdm(copy->op)) {
     flyConvertTdm(c, copy->atom, copy->source, copy->destination);
   } else if (copy->op->element.kind) {
     updateAtomically(c, copy);

@@ -7,12 +7,18 @@
 
 #include <inttypes.h>
 
-enum { MAX_RANK = 5, GROUP_COUNT = 4, MAX_GROUP_WORDS = 8, LARGEST_TILE = 0xFFFF };
+enum {
+  MAX_RANK = FLY_TDM_MAX_RANK,
+  GROUP_COUNT = 4,
+  MAX_GROUP_WORDS = 8,
+  LARGEST_TILE = FLY_TDM_MAX_EXTENT
+};
 
 typedef struct Dimension {
   int64_t size, waves, block;
   MlirValue start;  // of this wave's block; all values here are i64
   MlirValue length; // of the block; less than `block` where the waves overshoot the tile
+  MlirValue origin; // where the block is in the global tensor
   MlirValue inBounds, stride;
 } Dimension;
 
@@ -116,7 +122,8 @@ static void splitAmongWaves(Transfer *t) {
     d->length = constant(t, d->block);
     if (d->size % d->waves)
       d->length = arith(t, FLY_MIN, d->length, arith(t, FLY_SUB, constant(t, d->size), d->start));
-    d->inBounds = withConstant(t, FLY_MAX, arith(t, FLY_SUB, field(t, "extent", i), d->start), 0);
+    d->origin = flyIsTensorMap(t->op) ? field(t, "start", i) : d->start;
+    d->inBounds = withConstant(t, FLY_MAX, arith(t, FLY_SUB, field(t, "extent", i), d->origin), 0);
     d->stride = innermost ? constant(t, 1) : strideOf(t, i);
   }
 }
@@ -165,7 +172,7 @@ static void setAddresses(Transfer *t, MlirValue lds) {
   FlyBuilder *b = &t->c->builder;
   MlirValue globalIndex = constant(t, 0), ldsIndex = globalIndex, runs = constant(t, 1);
   for (Dimension *d = t->dimensions; d != t->dimensions + t->op->rank; ++d) {
-    globalIndex = arith(t, FLY_ADD, globalIndex, arith(t, FLY_MUL, d->start, d->stride));
+    globalIndex = arith(t, FLY_ADD, globalIndex, arith(t, FLY_MUL, d->origin, d->stride));
     ldsIndex = arith(t, FLY_ADD, withConstant(t, FLY_MUL, ldsIndex, d->size), d->start);
     // A wave that is past the tile has a count of 0, and so does nothing.
     if (d->size % d->waves)

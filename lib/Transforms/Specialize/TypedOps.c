@@ -4,7 +4,8 @@
 #include "Transforms/Specialize/Specializer.h"
 
 const char *flyWordForOp(const FlyOpInfo *op) {
-  return op->flags & FLY_OP_IS_GIVEN ? NULL : strchr(op->name, '.') + 1;
+  bool makesTensorMap = op->code == FLY_OP_MAKE_TENSOR_LOAD || op->code == FLY_OP_MAKE_TENSOR_STORE;
+  return op->flags & FLY_OP_IS_GIVEN || makesTensorMap ? NULL : strchr(op->name, '.') + 1;
 }
 
 static const FlyValue *operandFor(FlySpecializer *s, char letter, const FlyTerm **t) {

@@ -220,7 +220,12 @@ SCALED_CALL = [
     f"mma_atom<{SCALED.format('f4E2M1FN')}>",
     *[ACCUMULATOR, registers("8:1", "i32"), registers("4:1", "i32"), ACCUMULATOR],
 ]
+MAKE_LOAD, MAKE_STORE = (f"fly_rocdl.make_tiled_tdm_{kind}_atom" for kind in ["load", "store"])
+TENSOR_MAP = "copy_atom<!fly_rocdl.cdna5.tensor_{}<shape = {}, elem = f16, tensor2tdm = {}>, 16>"
+TENSOR_LOAD = TENSOR_MAP.format("load", "[8, 32]", "(1E0,1E1), padInterval = 32, padAmount = 4")
 GIVEN = [
+    (MAKE_LOAD, [memory("(?,?):(?,1)"), "(16,32):(36,1)", "[16|32]"], [TENSOR_LOAD, "coord_tensor<(0,0), (?,?):(1E1,1E0)>"], "numWarps = 2 : i32"),
+    (MAKE_STORE, [memory("(256,32):(32,1)"), "(16,32):(32,1)", "[16|32]"], [TENSOR_MAP.format("store", "[512]", "(32E0,1E0), atomicBarrier = true, cacheModifier = 3"), "coord_tensor<(0), (256,32):(32E0,1E0)>"], "atomicBarrier = true, cacheModifier = 3 : i32"),
     ("static", [], "[4|(2,2):(1,4)|*]"),
     ("make_int_tuple", ["i32", "i64"], "(?,(4,?{i64}E1))"),
     ("make_shape", ["i32"], "(?,4)"),
