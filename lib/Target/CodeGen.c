@@ -96,7 +96,8 @@ static void linkCodeObject(FlyTargetJob *job, const FlyText *object, FlyText *ou
                pipe2(ends, O_CLOEXEC) == 0;
   Link link = {file, ends[1], .messages = {&link.arena}};
   pthread_t linker;
-  if (ready && (errno = pthread_create(&linker, NULL, runLinker, &link)) == 0) {
+  int failure = ready ? pthread_create(&linker, NULL, runLinker, &link) : errno;
+  if (ready && !failure) {
     FlyText bytes = {&job->arena};
     drainPipe(ends[0], &bytes);
     pthread_join(linker, NULL);
@@ -105,7 +106,7 @@ static void linkCodeObject(FlyTargetJob *job, const FlyText *object, FlyText *ou
     else
       reportLinkError(job, flyTextString(&link.messages));
   } else {
-    flyTargetError(job, NULL, "cannot hand the object file to the linker: %s", strerror(errno));
+    flyTargetError(job, NULL, "cannot hand the object file to the linker: %s", strerror(failure));
     close(ends[1]);
   }
   flyArenaRelease(&link.arena);
