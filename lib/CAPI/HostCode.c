@@ -201,7 +201,8 @@ bool flyCompileWholeModule(FlyArena *arena, MlirOperation module, const FlyChip 
   MlirOperation lowered = flySpecializeModule(module, chip, options);
   if (lowered.ptr)
     readSignatures(arena, lowered, result);
-  if (!(lowered = flyLowerModule(lowered, chip, options)).ptr)
+  lowered = flyLowerModule(lowered, chip, options);
+  if (!lowered.ptr)
     return false;
   LLVMContextRef context = LLVMContextCreate();
   LLVMModuleRef kernels = flyTranslateModule(lowered, context);

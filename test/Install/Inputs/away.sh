@@ -11,7 +11,7 @@ unset PYTHONPATH
 # Imports fall back on the checkout's kernels, so ask for a file that only this library has.
 # import_from LIBRARY: prints a program that does.
 import_from() {
-  cp "$1/norm/rmsnorm.mlir" "$1/only-here.mlir"
+  echo 'fly.import "norm/rmsnorm.mlir"' > "$1/only-here.mlir"
   echo 'fly.import "only-here.mlir"'
 }
 
