@@ -51,7 +51,7 @@ fly.kernel @decode_parts(%parts, %maxima, %sums, %q, %k, %v, %table, %lengths, %
                   (if @TOKEN_SCALES then 1.0 else @read_once(%k_scale, 0))
   %v_gain = fly.let if @TOKEN_SCALES then 1.0 else @read_once(%v_scale, 0)
   %held = fly.let if @BANDS == 1 then @query_operand(%codes, 0, %staging) else ()
-  %queries = fly.let (%codes, %held, %row_scales * %gain, %length - @QUERIES + @my_rows() / @GROUP)
+  %queries = fly.let (%codes, %held, %row_scales * %gain)
   %cache = fly.let (@blocks_of(%k, %head), @blocks_of(%v, %head), %table[%seq, *],
                     if @TOKEN_SCALES then (%k_scale[*, %head, *], %v_scale[*, %head, *]) else ())
 

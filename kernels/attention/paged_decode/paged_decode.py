@@ -212,6 +212,10 @@ FULL: dict[str, dict[str, Any]] = {
     "64 rows of 256": {
         "d": 256, "queries": 4, "q_type": bf16, "token_scales": True, "window": 300, "splits": 2,
     },
+    "52 rows of 256": {
+        "d": 256, "queries": 4, "group": 13, "heads": 3, "q_type": bf16, "token_scales": True,
+        "window": 300, "block": 64, "lengths": (700, 2),
+    },
     "past 4 GiB": {"lengths": (300, 17), "far": True},
     "blocks of 1024": {"lengths": (8192, 1027), "block": 1024, "transposed": True, "splits": 8},
 }  # fmt: skip

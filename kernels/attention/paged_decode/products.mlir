@@ -26,8 +26,10 @@ fly.func @score_mma() {
 fly.func @value_mma() { fly.return @tiled_product(*) }
 
 // The pin keeps LLVM from computing every offset ahead of the loops, each in a register of its own.
+fly.func @pinned_thread() { fly.return @pin(@thread_id()) and (@THREADS - 1) }
+
 fly.func @my_part(%mma, %t, %operand) {
-  fly.return tiled_mma.partition(%mma, %t, @pin(@thread_id()) and (@THREADS - 1), %operand)
+  fly.return tiled_mma.partition(%mma, %t, @pinned_thread(), %operand)
 }
 
 // The row and the column of each element that this thread holds of a matrix.
@@ -39,7 +41,7 @@ fly.func @my_coordinates(%mma, %shape, %operand) {
 // An accumulator with its bands first, so that a number for each band broadcasts over it.
 fly.func @by_band(%t) { fly.return select(%t, (2, 0, 1)) }
 
-fly.func @my_rows() { fly.return make_view(0, @BANDS:16) + @lane_id() mod 16 }
+fly.func @my_rows() { fly.return make_view(0, @BANDS:16) + @pinned_thread() mod 16 }
 
 // LDS: a band of Q or of P in fp8, and a number from each wave for each row.
 fly.func @allocate_lds() {
@@ -49,7 +51,7 @@ fly.func @allocate_lds() {
 
 // Joins what the waves have for each row. A barrier must precede the next use of `%board`.
 fly.func @across_block(%f, %x, %board) {
-  %mine = fly.let %board[*, @lane_id() mod 16, *]
+  %mine = fly.let %board[*, @pinned_thread() mod 16, *]
   %of_wave = fly.let @lanes_reduce(%f, %x, @PEERS, 16)
   fly.if @lane_id() < 16 {
     fly.set %mine[@wave_id(), *] = %of_wave

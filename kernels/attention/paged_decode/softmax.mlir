@@ -9,9 +9,12 @@ fly.func @empty_state() {
               @zeros(f32, @BANDS), @filled(f32, 1, if @TOKEN_SCALES then 0 else 1))
 }
 
-// Folds one tile into the state. All of its loads are issued before the first is used.
+// Whether there are registers to load V along with K, and not only once K is used up.
+fly.param @HOLDS_K_AND_V = @IS_CDNA or @BANDS * @D <= 512
+
+// Folds one tile into the state.
 fly.func @attend_tile(%state, %queries, %cache, %tile, %span, %lds) {
-  %codes, %held, %gains, %positions = fly.let %queries
+  %codes, %held, %gains = fly.let %queries
   %k, %v, %table, %scales = fly.let %cache
   %staging, %board = fly.let %lds
   %start = fly.let %tile * @TILE
@@ -22,13 +25,16 @@ fly.func @attend_tile(%state, %queries, %cache, %tile, %span, %lds) {
   %keys = fly.let @load_keys(%k, %start + %k_tokens, %k_dims, %pages, %span)
   %k_scale, %v_scale = fly.let if not @TOKEN_SCALES then (1.0, 1.0)
                                else @load_token_scales(%scales, %tile, %pages, %span)
-  %values = fly.let @load_values(%v, %start + %v_tokens, %v_dims, %pages, %span)
+  %fetch_values = fly.let (@load_values, %v, %start + %v_tokens, %v_dims, %pages, %span)
+  %early_values = fly.let if @HOLDS_K_AND_V then %fetch_values() else ()
 
   %tokens = fly.let @by_band(@my_coordinates(@score_mma(), (@TILE, 16 * @BANDS), "c")[0])
   %scores = fly.let @scores(@as_operand(%keys), %codes, %held, %staging)
-  %logits = fly.let %scores * %gains * @of_tokens(%k_scale, %tokens)
+  %values = fly.let if @HOLDS_K_AND_V then %early_values else %fetch_values()
+  // Unpinned, the gains would be copied out for every score ahead of the loop.
+  %logits = fly.let %scores * @pin(%gains) * @of_tokens(%k_scale, %tokens)
   fly.if %start < %span[0] + @QUERIES - 1 or %start + @TILE > %span[1] - @QUERIES + 1 {
-    fly.do @hide_unseen(%logits, %positions - %start, %tokens)
+    fly.do @hide_unseen(%logits, %span[1] - @QUERIES + @my_rows() / @GROUP - %start, %tokens)
     fly.do @clear_dead_values(%values, %start + %v_tokens, %span)
   }
 
