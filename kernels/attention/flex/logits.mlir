@@ -28,11 +28,11 @@ fly.func @apply_mods(%mods, %scores, %keys, %end, %length, %is_whole) {
   }
 }
 
-// Sixteen at a time, since each condition takes two scalar registers until it is used.
+// Eight at a time, since each condition takes two scalar registers until it is used.
 fly.func @hide_scores(%scores, %keys, %is_kept) {
-  fly.for %i = 0 to size(%scores) / 16 unroll {
-    %some = fly.let @nth_run(%scores, 16, %i)
-    fly.set %some = @pin(map(@kept_score, %is_kept, %some, @nth_run(%keys, 16, %i)))
+  fly.for %i = 0 to size(%scores) / 8 unroll {
+    %some = fly.let @nth_run(%scores, 8, %i)
+    fly.set %some = @pin(map(@kept_score, %is_kept, %some, @nth_run(%keys, 8, %i)))
     fly.do @schedule_barrier()
   }
 }

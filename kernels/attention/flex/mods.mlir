@@ -43,7 +43,7 @@ fly.func @alibi(%slot, %score, %b, %h, %q, %kv, %shift, %extra) {
   fly.return %score + %extra[%slot][%h] * (%kv - (%q + %shift))
 }
 
-// cap * tanh(score / cap), for which one exponential is enough.
+// cap * tanh(score / cap), by one exponential. Its error is a few times 2^-24 * cap.
 fly.func @soft_cap(%cap, %score, %b, %h, %q, %kv, %shift, %extra) {
   fly.return %cap - 2.0 * %cap * @rcp(1 + @exp2(%score * (2 * @LOG2E / %cap)))
 }

@@ -2,7 +2,7 @@
 //
 //   memory    read K(n) from LDS, start loading K(n + 1)
 //   matrix    S(n) = K(n) * Q^T, beside the end of the softmax of tile n - 1
-//   memory    read V(n - 1), start loading V(n); apply the mods to S(n) and find its maximum
+//   memory    apply the mods to S(n) and find its maximum; read V(n - 1), start loading V(n)
 //   matrix    O += V(n - 1)^T * P(n - 1), beside the start of the softmax of tile n
 //
 // Of eight waves, the last four run one phase behind. Each SIMD then has one wave in a matrix phase
