@@ -117,7 +117,7 @@ fly.entry @flex_attention(
 
   fly.launch @flex_block(%o, %lse, %split_o, %split_ml, %q, %k, %v, %table, %context,
                          (%extra0, %extra1, %extra2, %extra3))
-    grid (%hq, ceil_div(%sq, @BLOCK_QUERIES), %b * @SPLITS) block @WAVES * @wave_size waves_per_eu 2
+    grid (%hq, ceil_div(%sq, @BLOCK_QUERIES), %b * @SPLITS) block @WAVES * @wave_size
   fly.if @SPLITS > 1 {
     fly.launch @flex_join(%o, %lse, %split_o, %split_ml) grid (%sq, %hq, %b) block @join_threads(@D)
   }

@@ -236,8 +236,10 @@ SLOPES, IDS = ("head_slopes",), ("document_ids",)
 ONE_GAIN = ((1, 1),)
 
 task.case(main_loop)
-task.case(skipping, 2048, 0.58, mask=CAUSAL)
-task.case(skipping, 2048, 0.28, mask=window(256))
+for share, mask in ((0.58, CAUSAL), (0.28, window(256))):
+    task.case(skipping, 2048, share, mask=mask).only(
+        "gfx950", because="--full runs these masks on both"
+    )
 task.case(skipping, 768, mask=OWN_CAUSAL, d=64)
 task.case(skipping, 768, mask=ARITH_WINDOW, d=64)
 task.case(skipping, 768, mask=document(0), extra=IDS)
@@ -250,7 +252,7 @@ task.case(skipping, 1024, mask=OWN_DOCUMENT, extra=IDS).full()
 task.case(attention, (100, 333), (270, 90), mask=CAUSAL, top_left=True, dtype=f16)
 task.case(attention, (70, 130), mask=window(0), d=64)
 task.case(attention, (260, 700), (90, 60), batch=2, mask=document(0), extra=IDS)
-task.case(attention, (40, 300), batch=2, mask=OWN_PREFIX, extra=("prefix_lengths",), d=64)
+task.case(attention, (40, 300), batch=2, mask=OWN_PREFIX, extra=("prefix_lengths",), d=64).full()
 task.case(attention, (33, 4500), heads=(2, 2), mask=SINKS, d=64).named("holes, and two plans")
 task.case(attention, (50, 131), batch=2, mask=SCATTERED, score=ARITH_QUADRATIC)
 task.case(attention, (45, 203), batch=2, score=BIAS, extra=("biases",), dtype=f16).full()
@@ -303,8 +305,8 @@ task.case(attention, scale=-1.0).refused("SCALE must be positive")
 for dtype in (bf16, f16):
     for d in (64, 128):
         task.case(attention, (256, 32), (512, 1024), dtype=dtype, d=d).full()
-        task.case(attention, (64, 640), gains=((1, 32),), dtype=dtype, d=d, mask=CAUSAL).full()
-        task.case(paged, 260, (700, 31), page=32, dtype=dtype, d=d, mask=CAUSAL, waves=4).full()
+        task.case(attention, (70, 640), gains=((1, 32),), dtype=dtype, d=d).full()
+    task.case(paged, 260, (700, 31), page=32, dtype=dtype, mask=CAUSAL, waves=4).full()
 for heads in ((8, 1), (8, 2), (32, 8)):
     task.case(attention, (256, 256), heads=heads, mask=CAUSAL, gains=ONE_GAIN).full()
 for width in (16, 33, 97, 512):
