@@ -52,8 +52,8 @@ static void doRounds(int count, const char *saxpy, const char *gemm) {
   for (int i = 0; i < count; ++i) {
     MlirContext context = i % 2 ? mlirContextCreateWithThreading(false) : lasting;
     const char *chip = flyGetTargetName(i % flyGetNumTargets()).data;
-    Outcome outcome =
-        i % CYCLE < 2 ? compile(context, gemm, "gfx942") : compile(context, saxpy, chip);
+    Outcome outcome = i % CYCLE < 2 ? compile(context, gemm, "gfx942")
+                                    : compile(context, i % CYCLE < 4 ? genericKernel : saxpy, chip);
     CHECK(outcome.hash, "round %d: %s", i, outcome.error);
     if (i % CYCLE < 2 * MISTAKES)
       CHECK(failsAsItShould(context, i % CYCLE / 2), "round %d", i);

@@ -16,7 +16,7 @@ typedef struct Worker {
   size_t number;
   const char *saxpy, *gemm;
   bool failed[MISTAKES], ran[MISTAKES];
-  Outcome product;
+  Outcome product, generic;
 } Worker;
 
 static void *work(void *userData) {
@@ -28,6 +28,7 @@ static void *work(void *userData) {
     worker->ran[i] = saxpyWorks(context, worker->saxpy, chip, (float)(worker->number + i));
   }
   worker->product = compile(context, worker->gemm, chip);
+  worker->generic = compile(context, genericKernel, chip);
   mlirContextDestroy(context);
   return NULL;
 }
@@ -49,7 +50,10 @@ int main(int argc, char **argv) {
       CHECK(workers[i].failed[j] && workers[i].ran[j], "thread %zu, round %zu", i, j);
     MlirContext fresh = mlirContextCreateWithThreading(false);
     uint64_t alone = compile(fresh, gemm, chips[i % 2]).hash;
+    uint64_t generic = compile(fresh, genericKernel, chips[i % 2]).hash;
     mlirContextDestroy(fresh);
+    CHECK(generic && workers[i].generic.hash == generic, "thread %zu: %s", i,
+          workers[i].generic.error);
     CHECK(alone && workers[i].product.hash == alone, "thread %zu: %s", i, workers[i].product.error);
   }
   free(saxpy);

@@ -10,6 +10,8 @@
 
 #define TEXT mlirStringRefCreateFromCString
 
+static const char genericKernel[] = "fly.import \"norm/rmsnorm.mlir\"";
+
 // Each fails at another stage.
 static const struct {
   const char *source, *message;
@@ -26,6 +28,8 @@ static const struct {
      "1:1>,"
      "!fly.memref<f32, shared, 1:1>) -> ()  gpu.return } }",
      "does not exist on gfx942"},
+    {"fly.import \"common/wave.mlir\"  fly.entry @e() { fly.assert 1 > 2, \"too small\" }",
+     "too small"},
     {"gpu.module @m { gpu.func @k() kernel {"
      "  llvm.inline_asm has_side_effects \"v_nonsense\", \"\" : () -> ()  gpu.return } }",
      "invalid instruction"},
