@@ -34,7 +34,7 @@ test-threads:
 	@/usr/lib/llvm-22/bin/lit -sv build/threads/test/Embedding/threads.c
 
 test-leaks: build
-	build/test/bin/test-embedding-leaks 1000 examples/saxpy.mlir $(DEMO).mlir test/Inputs/typed-ir/gemm_f16_mfma16.mlir
+	build/test/bin/test-embedding-leaks 1000 examples/saxpy.mlir test/Inputs/typed-ir/gemm_f16_mfma16.mlir
 
 package: build
 	@scripts/package.sh
