@@ -21,6 +21,8 @@ for page in [root / "README.md", *sorted((root / "docs").glob("*.md"))]:
     for link in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / link).exists(), f"{page.name} links to {link}"
     for language, block in re.findall(r"```(\w*)\n(.*?)```", text, re.S):
+        if file := re.match(r"// (\w+\.mlir)\n", block):
+            Path(file[1]).write_text(block)
         if language == "mlir":
             assert not re.search(
                 r"fly\.(?!argument_names)", opt(block, "--fly-pipeline=target=gfx942")

@@ -31,5 +31,6 @@ for page in [root / "README.md", *sorted((root / "docs").glob("*.md"))]:
         if text
     )
 
+assert re.search("LDS race|uninitialised LDS", printed["tutorial.md"]), printed["tutorial.md"]
 assert "bytes read" in printed["python.md"], printed["python.md"]
 assert re.search(r"^[1-9]\d* passed, 0 failed", printed["tasks.md"], re.M), printed["tasks.md"]
