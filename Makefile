@@ -47,6 +47,9 @@ test-install: package
 reference: build
 	scripts/reference.sh build > build/reference.md
 	cp build/reference.md docs/reference.md
+	@scripts/python-env.sh test test/requirements.txt
+	PYTHONPATH=python build/env/test/bin/python -B scripts/operators.py > build/operators.md
+	cp build/operators.md docs/operators.md
 
 fuzz:
 	@scripts/fuzz.sh $(FUZZ_SECONDS)

@@ -6,6 +6,7 @@ add_executable(fly-opt fly-opt/fly-opt.cpp)
 target_link_libraries(fly-opt PRIVATE FlyToolFiles FlyCAPI)
 
 add_executable(fly fly/fly.c fly/Arguments.c fly/Compile.c fly/Input.c
+  fly/Banks.c fly/Drawing.c fly/Layout.c fly/Pictures.c
   fly/Run.c fly/RunArguments.c fly/TensorData.c fly/TensorHeader.c)
 target_link_libraries(fly PRIVATE FlyToolFiles FlyCAPI jansson)
 

@@ -22,6 +22,7 @@ class Fly_DialectBase<string dialectName> : Dialect {
                                      ::mlir::Type type) const override;
     void printAttribute(::mlir::Attribute attribute,
                         ::mlir::DialectAsmPrinter &printer) const override;
+    std::optional<ParseOpHook> getParseOperationHook(::llvm::StringRef name) const override;
     void addOps();
   }] # !if(!eq(dialectName, "fly"), "void addGenericOps();", "");
 }

@@ -1,5 +1,7 @@
 #include "Atoms/Chip.h"
 
+#include "Support/Spelling.h"
+
 #include <string.h>
 
 enum { KIB = 1024 };
@@ -34,6 +36,10 @@ const char *flyChipSetNames(FlyArena *arena, FlyChipSet chips) {
 
 const char *flyUnknownChipMessage(FlyArena *arena, const char *name) {
   const char *known = flyChipSetNames(arena, FLY_ALL_CHIPS);
-  return *name ? flyFormat(arena, "unknown target '%s'; the targets are %s", name, known)
+  FlySpelling spelling = {name};
+  for (const FlyChip *chip = flyChips; chip != flyChips + FLY_CHIP_COUNT; ++chip)
+    flySpellingOffer(&spelling, chip->name);
+  return *name ? flyFormat(arena, "unknown target '%s'; the targets are %s%s", name, known,
+                           flySpellingHint(arena, &spelling, ""))
                : flyFormat(arena, "no target is given; the targets are %s", known);
 }

@@ -139,22 +139,9 @@ static bool linkInto(FlyArena *arena, LLVMModuleRef whole, LLVMModuleRef part,
          flyOpError(source, "cannot join the modules before it: %s", flyTextString(&reason));
 }
 
-// MLIR's pass for line tables crashes on a call site that is not inside an llvm.func.
-static MlirWalkResult dropCallSite(MlirOperation op, void *userData) {
-  (void)userData;
-  if (flyOpIs(op, "llvm.func"))
-    return MlirWalkResultSkip;
-  MlirLocation location = mlirOperationGetLocation(op);
-  while (mlirLocationIsACallSite(location))
-    location = mlirLocationCallSiteGetCallee(location);
-  mlirOperationSetLocation(op, location);
-  return MlirWalkResultAdvance;
-}
-
 LLVMModuleRef flyTranslateModule(MlirOperation lowered, LLVMContextRef context) {
   FlyArena arena = {0};
   FlyOpList modules = gpuModulesOf(&arena, lowered);
-  mlirOperationWalk(lowered, dropCallSite, NULL, MlirWalkPreOrder);
   bool succeeded =
       modules.count
           ? flyAddLineTables(lowered)

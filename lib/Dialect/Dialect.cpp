@@ -125,6 +125,21 @@ void FlyROCDLDialect::printAttribute(Attribute, DialectAsmPrinter &printer) cons
   printer << fly_rocdl::BufferDescAttr::getMnemonic();
 }
 
+// MLIR asks for this hook only when it does not know the op.
+static ParseResult refuseOp(OpAsmParser &parser, OperationState &state) {
+  flyHookRefuseOp(wrap(parser.getEncodedSourceLoc(parser.getNameLoc())),
+                  wrap(state.name.getStringRef()));
+  return failure();
+}
+
+std::optional<Dialect::ParseOpHook> FlyDialect::getParseOperationHook(StringRef) const {
+  return ParseOpHook(refuseOp);
+}
+
+std::optional<Dialect::ParseOpHook> FlyROCDLDialect::getParseOperationHook(StringRef) const {
+  return ParseOpHook(refuseOp);
+}
+
 MlirType flyShimTypeGet(MlirContext context, MlirStringRef text) {
   bool rocdl = unwrap(text).starts_with("!fly_rocdl");
   mlirDialectHandleLoadDialect(flyShimDialectHandle(rocdl), context);

@@ -25,6 +25,7 @@ MlirAttribute flyHookParseAttribute(MlirContext context, MlirStringRef text,
 // Reads a type's canonical text into memory that lasts as long as the type.
 const struct FlyValue *flyHookReadType(MlirStringRef text, void *(*allocate)(void *, size_t),
                                        void *allocator);
+void flyHookRefuseOp(MlirLocation location, MlirStringRef opName);
 bool flyHookVerify(MlirOperation op);
 // `attributes` is a dictionary. With a null location, errors are not reported.
 bool flyHookInfer(MlirContext context, MlirLocation location, MlirStringRef opName,

@@ -1,6 +1,8 @@
 // Ops: verification and type inference, both by calling the op's rule.
 
 #include "Dialect/Bridge.h"
+#include "Dialect/Generic/Statement.h"
+#include "Support/Spelling.h"
 
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
@@ -94,6 +96,19 @@ bool flyOpError(MlirOperation op, const char *format, ...) {
             flyTextString(&message), count, operands);
   flyArenaRelease(&arena);
   return false;
+}
+
+void flyHookRefuseOp(MlirLocation location, MlirStringRef opName) {
+  FlyArena arena = {0};
+  const char *name = flyArenaString(&arena, opName.data, opName.length);
+  FlySpelling spelling = {name};
+  for (FlyStatementKind kind = 0; kind < FLY_NOT_GENERIC; ++kind)
+    flySpellingOffer(&spelling, flyStatementForms[kind].name);
+  for (const FlyOpInfo *op = flyOps; op != flyOps + FLY_OP_COUNT; ++op)
+    flySpellingOffer(&spelling, op->name);
+  mlirEmitError(location, flyFormat(&arena, "the op '%s' is unknown%s", name,
+                                    flySpellingHint(&arena, &spelling, "")));
+  flyArenaRelease(&arena);
 }
 
 bool flyHookVerify(MlirOperation op) {

@@ -22,14 +22,21 @@ static const char dataLayout[] =
 
 static const FlySourceLocation nowhere = {0};
 
-static const FlySimChip *findChip(const char *name, FlyDiagnosticSink sink) {
+const FlySimChip *flySimFindChip(const char *name) {
   for (size_t i = 0; i < FLY_COUNT(chips); ++i)
     if (strcmp(chips[i].name, name) == 0)
       return &chips[i];
-  flyDiagnose(
-      sink, FLY_ERROR, nowhere,
-      "the simulator does not model '%s', only gfx942, gfx950, gfx1100, gfx1201 and gfx1250", name);
   return NULL;
+}
+
+static const FlySimChip *findChip(const char *name, FlyDiagnosticSink sink) {
+  const FlySimChip *chip = flySimFindChip(name);
+  if (!chip)
+    flyDiagnose(
+        sink, FLY_ERROR, nowhere,
+        "the simulator does not model '%s', only gfx942, gfx950, gfx1100, gfx1201 and gfx1250",
+        name);
+  return chip;
 }
 
 static bool isValid(LLVMModuleRef source, FlyDiagnosticSink sink) {

@@ -31,6 +31,9 @@ typedef struct FlySimChip {
   unsigned waveSize, ldsBytes;
 } FlySimChip;
 
+// Null if it is not modelled.
+const FlySimChip *flySimFindChip(const char *name);
+
 // LLVM's address spaces.
 typedef enum FlySimSpace {
   FLY_SIM_FLAT = 0,

@@ -158,4 +158,9 @@ typedef struct FlySimLaunch {
 bool flySimLaunch(const FlySimKernel *kernel, FlySimMemory *memory, const FlySimLaunch *launch,
                   FlyDiagnosticSink sink);
 
+// The extra passes of one LDS access of up to 16 bytes by a wave's first `lanes` lanes, on a chip
+// that exists. Unless `*isKnown` is set, that is an estimate.
+unsigned flySimBankConflicts(const char *chip, const uint64_t *addresses, unsigned lanes,
+                             unsigned bytes, bool writes, bool *isKnown);
+
 #endif

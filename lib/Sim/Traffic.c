@@ -125,16 +125,32 @@ static unsigned countPasses(const FlySimAccess *access, uint64_t lanes, unsigned
   return passes;
 }
 
-static void countConflicts(FlySimWave *wave, const FlySimAccess *access, uint64_t lanes,
-                           FlySimAccessKind kind, unsigned skip, unsigned bytes) {
-  const FlySimChip *chip = wave->worker->run->chip;
+static unsigned conflictsOf(const FlySimChip *chip, const FlySimAccess *access, uint64_t lanes,
+                            unsigned skip, unsigned bytes, bool writes, bool *isKnown) {
   unsigned dwords = (bytes + 3) / 4;
-  const Banking *row = findBanking(chip, kind != FLY_SIM_READ, dwords);
+  const Banking *row = findBanking(chip, writes, dwords);
   Banking banking = row ? *row : assumeBanking(chip, dwords);
   unsigned width = banking.phases < 0 ? -banking.phases : banking.phases, conflicts = 0;
-  for (unsigned first = 0; first < wave->size; first += width)
+  for (unsigned first = 0; first < chip->waveSize; first += width)
     conflicts += countPasses(access, lanes & phaseLanes(banking.phases, first), skip, &banking) - 1;
-  bool isKnown = row && kind != FLY_SIM_ATOMIC && !access->form.isTransposing;
+  *isKnown = row;
+  return conflicts;
+}
+
+unsigned flySimBankConflicts(const char *chip, const uint64_t *addresses, unsigned lanes,
+                             unsigned bytes, bool writes, bool *isKnown) {
+  FlySimAccess access = {0};
+  memcpy(access.address, addresses, lanes * sizeof *addresses);
+  return conflictsOf(flySimFindChip(chip), &access, flySimLowBits(lanes), 0, bytes, writes,
+                     isKnown);
+}
+
+static void countConflicts(FlySimWave *wave, const FlySimAccess *access, uint64_t lanes,
+                           FlySimAccessKind kind, unsigned skip, unsigned bytes) {
+  bool isKnown;
+  unsigned conflicts = conflictsOf(wave->worker->run->chip, access, lanes, skip, bytes,
+                                   kind != FLY_SIM_READ, &isKnown);
+  isKnown &= kind != FLY_SIM_ATOMIC && !access->form.isTransposing;
   flySimCount(wave, access->op, isKnown ? FLY_SIM_BANK_CONFLICTS : FLY_SIM_ASSUMED_BANK_CONFLICTS,
               conflicts);
 }

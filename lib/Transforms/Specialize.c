@@ -19,9 +19,7 @@ static MlirAttribute freeModuleName(FlySpecializer *s) {
   return flyStringAttr(&s->m.builder, name);
 }
 
-static bool specializeEntries(FlySpecializer *s) {
-  if (setjmp(s->failure))
-    return false;
+static void prepare(FlySpecializer *s) {
   FlyBuilder *b = &s->m.builder;
   s->contract = flyParsedAttr(b, "#arith.fastmath<contract>");
   flyInsertAtEnd(b, s->output);
@@ -31,10 +29,26 @@ static bool specializeEntries(FlySpecializer *s) {
       s, "gpu.module",
       FLY_NAMED({"sym_name", freeModuleName(s)}, {"targets", flyParsedAttr(b, targets)}));
   flyCollectSymbols(s);
-  FLY_FOR_EACH_OP (op, flyBodyOf(s->source))
-    if (flyStatementKindOf(op) == FLY_ENTRY)
-      flySpecializeEntry(s, op);
+}
+
+typedef void Work(FlySpecializer *s, void *userData);
+
+static bool attempt(FlySpecializer *s, Work *work, void *userData) {
+  if (setjmp(s->failure))
+    return false;
+  prepare(s);
+  work(s, userData);
   return true;
+}
+
+static bool run(MlirOperation module, const FlyChip *chip, Work *work, void *userData) {
+  MlirModule output = mlirModuleCreateEmpty(mlirOperationGetLocation(module));
+  FlySpecializer s = {.chip = chip, .source = module, .output = mlirModuleGetBody(output)};
+  flyMaterializerInit(&s.m, module);
+  bool succeeded = attempt(&s, work, userData);
+  mlirModuleDestroy(output);
+  flyArenaRelease(&s.m.arena);
+  return succeeded;
 }
 
 static bool givesValues(FlyArena *arena, MlirOperation op) {
@@ -64,6 +78,34 @@ static void replaceGenericOps(FlySpecializer *s) {
   flySetAttribute(s->source, "gpu.container_module", mlirUnitAttrGet(s->m.builder.context));
 }
 
+static void specializeEntries(FlySpecializer *s, void *userData) {
+  (void)userData;
+  FLY_FOR_EACH_OP (op, flyBodyOf(s->source))
+    if (flyStatementKindOf(op) == FLY_ENTRY)
+      flySpecializeEntry(s, op);
+  replaceGenericOps(s);
+}
+
+typedef struct Question {
+  const char *name;
+  FlyText *answer;
+} Question;
+
+static void printParameter(FlySpecializer *s, void *userData) {
+  const Question *question = userData;
+  flyGoTo(s, (FlySite){0});
+  const FlyTerm *t = flySymbolNamed(s, question->name);
+  if (t->kind == FLY_TERM_TYPED)
+    flyValuePrint(question->answer, t->fly);
+  else
+    flyTermPrint(question->answer, t);
+}
+
+bool flyPrintParameter(MlirOperation module, const char *chip, const char *name, FlyText *out) {
+  mlirContextLoadAllAvailableDialects(mlirOperationGetContext(module));
+  return run(module, flyChipFind(chip, strlen(chip)), printParameter, &(Question){name, out});
+}
+
 bool flyDefineForPass(MlirOperation root, MlirStringRef definition) {
   const char *equals = memchr(definition.data, '=', definition.length);
   if (!equals || !flyOpIs(root, "builtin.module"))
@@ -82,13 +124,5 @@ bool flyRunSpecialize(MlirOperation root, const char *chipName) {
     return false;
   if (!chip)
     return flyOpError(root, "has generic ops, so fly-specialize needs its option 'chip'");
-  MlirModule output = mlirModuleCreateEmpty(mlirOperationGetLocation(root));
-  FlySpecializer s = {.chip = chip, .source = root, .output = mlirModuleGetBody(output)};
-  flyMaterializerInit(&s.m, root);
-  bool succeeded = specializeEntries(&s);
-  if (succeeded)
-    replaceGenericOps(&s);
-  mlirModuleDestroy(output);
-  flyArenaRelease(&s.m.arena);
-  return succeeded;
+  return run(root, chip, specializeEntries, NULL);
 }

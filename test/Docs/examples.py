@@ -27,6 +27,9 @@ for page in [root / "README.md", *sorted((root / "docs").glob("*.md"))]:
             assert not re.search(
                 r"fly\.(?!argument_names)", opt(block, "--fly-pipeline=target=gfx942")
             )
+        elif language == "console":
+            command, shown = block.removeprefix("$ ").split("\n", 1)
+            assert subprocess.check_output(["bash", "-ec", command], text=True) == shown, command
         elif language == "c":
             Path("example.c").write_text(block)
         elif language == "sh" and "fly-check" not in block:  # python-examples.py runs those
@@ -36,3 +39,5 @@ for page in [root / "README.md", *sorted((root / "docs").glob("*.md"))]:
 assert "kernel saxpy_kernel on gfx942" in printed["README.md"]
 assert printed["c-api.md"].endswith("the pointer is at 8\n"), printed["c-api.md"]
 assert "saxpy.mlir:" in printed["running.md"] and printed["running.md"].endswith("12 24 36\n")
+for picture in (root / "docs" / "pictures").iterdir():
+    assert picture.read_text() == Path(picture.name).read_text(), f"{picture.name} is stale"

@@ -62,7 +62,9 @@ for atom in atoms:
 # Those that run into a limit are slow.
 seeds["kernels"] = [text.replace("»", "") for text, message in MISTAKES if "steps" not in message]
 seeds["kernels"].append(re.sub(r"//.*\n", "", (TESTS / "Specialize/meaning.mlir").read_text()))
-seeds["kernels"] += re.findall(r"```mlir\n(.*?)```", (TESTS.parent / "docs/tutorial.md").read_text(), re.S)
+seeds["kernels"] += re.findall(
+    r"```mlir\n(.*?)```", (TESTS.parent / "docs/tutorial.md").read_text(), re.S
+)
 
 folder = Path(sys.argv[1])
 for name, texts in seeds.items():

@@ -205,6 +205,13 @@ def test_bad_usage():
         (["report", "k.mlir", *TARGET, *TARGET], "the option '--target' is given twice"),
         (["report", "k.mlir", *TARGET, "--json=1"], "the option '--json' takes no value"),
         (["report", "k.mlir", *TARGET, "--fast"], "the option '--fast' is unknown"),
+        (["reprot"], "did you mean 'report'?"),
+        (["report", "k.mlir", "--target", "gfx1210"], "did you mean 'gfx1201'?"),
+        (["report", "k.mlir", "--tagret=gfx942"], "did you mean '--target'?"),
+        (["layout"], "one expression is needed"),
+        (["layout", "4:1", "--color", "red"], "--color takes always or never"),
+        (["layout", "4:1", "--operand", "a"], "goes with --access"),
+        (["layout", "4:1", "--write"], "go with --type"),
         (["report", "k.mlir", *TARGET, "-D", "N"], "-D takes NAME=VALUE, not 'N'"),
         (
             ["compile", "k.mlir", *TARGET, "--emit", "ptx", "-o", "-"],

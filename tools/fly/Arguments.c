@@ -1,5 +1,6 @@
 // Options, written `--name value`, `--name=value`, `-N value` or `-Nvalue`, before or after files.
 
+#include "Support/Spelling.h"
 #include "fly/Commands.h"
 
 #include <stdio.h>
@@ -45,6 +46,14 @@ static const char *applyOption(FlyArena *arena, const FlyOption *option, const c
   return NULL;
 }
 
+static const char *refuseOption(FlyArena *arena, const FlyOption *option, const char *word) {
+  FlySpelling spelling = {flyArenaString(arena, word, strcspn(word, "="))};
+  for (; option->name; ++option)
+    if (option->name[1] == '-')
+      flySpellingOffer(&spelling, option->name);
+  return flyFormat(arena, "is unknown%s", flySpellingHint(arena, &spelling, ""));
+}
+
 bool flyParseArguments(FlyArena *arena, int argc, char **argv, const FlyOption *options,
                        FlyWords *files, FlyWords *rest) {
   FlyWords *words = files;
@@ -60,7 +69,8 @@ bool flyParseArguments(FlyArena *arena, int argc, char **argv, const FlyOption *
       const FlyOption *option = findOption(options, word, &value);
       if (option && !option->flag && !value && i + 1 < argc)
         value = argv[++i];
-      const char *problem = option ? applyOption(arena, option, value) : "is unknown";
+      const char *problem =
+          option ? applyOption(arena, option, value) : refuseOption(arena, options, word);
       if (problem) {
         flyUsageError("the option '%s' %s", option ? option->name : word, problem);
         return false;

@@ -24,7 +24,7 @@ typedef struct FlyCommand {
   FlyExit (*run)(FlyArena *arena, int argc, char **argv);
 } FlyCommand;
 
-extern const FlyCommand flyCompileCommand, flyReportCommand, flyRunCommand;
+extern const FlyCommand flyCompileCommand, flyReportCommand, flyRunCommand, flyLayoutCommand;
 
 // Arguments.c
 

@@ -1,10 +1,12 @@
 // `fly`: picks a command and runs it.
 
+#include "Support/Spelling.h"
 #include "fly/Commands.h"
 
 #include <stdio.h>
 
-static const FlyCommand *const commands[] = {&flyCompileCommand, &flyReportCommand, &flyRunCommand};
+static const FlyCommand *const commands[] = {&flyCompileCommand, &flyReportCommand, &flyRunCommand,
+                                             &flyLayoutCommand};
 
 static void printOverview(FILE *out) {
   fputs("Usage: fly COMMAND [OPTION]... FILE...\n\n", out);
@@ -18,6 +20,16 @@ static bool asks(int argc, char **argv, const char *option, const char *shortOpt
     if (strcmp(argv[i], option) == 0 || strcmp(argv[i], shortOption) == 0)
       return true;
   return false;
+}
+
+static void refuseCommand(const char *name) {
+  FlyArena arena = {0};
+  FlySpelling spelling = {name};
+  for (size_t i = 0; i < FLY_COUNT(commands); ++i)
+    flySpellingOffer(&spelling, commands[i]->name);
+  fprintf(stderr, "fly: error: unknown command '%s'%s\n", name,
+          flySpellingHint(&arena, &spelling, ""));
+  flyArenaRelease(&arena);
 }
 
 int main(int argc, char **argv) {
@@ -37,7 +49,7 @@ int main(int argc, char **argv) {
   }
   if (!command) {
     if (argc > 1 && !wantsHelp)
-      fprintf(stderr, "fly: error: unknown command '%s'\n", argv[1]);
+      refuseCommand(argv[1]);
     printOverview(wantsHelp ? stdout : stderr);
     return wantsHelp ? FLY_EXIT_SUCCESS : FLY_EXIT_BAD_USAGE;
   }

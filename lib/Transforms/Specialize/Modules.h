@@ -19,5 +19,8 @@ bool flyResolveImports(MlirOperation module);
 bool flyMergeInput(MlirOperation module, MlirModule input);
 // `value` is the text of an expression.
 bool flyDefineParameter(MlirOperation module, MlirStringRef name, MlirStringRef value);
+// Specialize.c. Appends a parameter's value on a chip: its type if it is of the typed dialect, or
+// else its text in the kernel language. The module's imports must be resolved.
+bool flyPrintParameter(MlirOperation module, const char *chip, const char *name, FlyText *out);
 
 #endif

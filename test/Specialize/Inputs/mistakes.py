@@ -31,6 +31,8 @@ SYNTAX = [
     ("fly.launch @k() »block 1", "expected 'grid', found 'block'"),
     ("fly.for »i = 0 to 4 {}", "expected a name that starts with '%'"),
     ("fly.if true »fly.do 1", "expected '{', found 'fly.do'"),
+    ("»fly.lett 1", "the op 'fly.lett' is unknown; did you mean 'fly.let'?"),
+    ("»fly.make_layot()", "did you mean 'fly.make_layout'?"),
     ("»fly.let 1", "must name its value"),
     ("»fly.return 1", "must come last in a fly.func"),
     ("»fly.param @X = 1", "must be at the top level"),
