@@ -57,6 +57,7 @@ fuzz:
 bench: build
 	@scripts/python-env.sh test test/requirements.txt
 	@build/env/test/bin/python bench/compile_time.py build/bin/fly
+	@build/env/test/bin/python bench/specialize.py build/bin/fly-opt
 	@build/env/test/bin/python bench/simulator.py
 
 lint: build

@@ -13,8 +13,9 @@ PREFACE = """# Operators
 
 <!-- `make reference` writes this page from kernels/. -->
 
-Each entry of [the kernel library](kernels.md), with the parameters that `-D` sets and their defaults. A
-source's first lines say what its arguments mean. An argument of the type `()` is left out.
+Each entry of [the kernel library](kernels.md), with the parameters that `-D` sets and their
+defaults. A source's first lines say what its arguments mean. An argument of the type `()` is left
+out.
 """
 
 
@@ -38,7 +39,7 @@ def parameters(source: str) -> list[str]:
 
 def entries(source: str) -> list[str]:
     found = re.findall(r"(?ms)^fly\.entry (@.*?\)) \{", source)
-    return [re.sub(r"(?m)^ {1,10}", "", signature) for signature in found]
+    return [re.sub(r"(?m)^ {10}", "", signature) for signature in found]
 
 
 def chips(cases: list[Listing]) -> str:

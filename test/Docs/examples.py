@@ -36,7 +36,7 @@ for page in [root / "README.md", *sorted((root / "docs").glob("*.md"))]:
             commands += block
     printed[page.name] = subprocess.check_output(["bash", "-ec", PRELUDE + commands], text=True)
 
-assert "kernel saxpy_kernel on gfx942" in printed["README.md"]
+assert "kernel normalize_row on gfx942" in printed["README.md"]
 assert printed["c-api.md"].endswith("the pointer is at 8\n"), printed["c-api.md"]
 assert "saxpy.mlir:" in printed["running.md"] and printed["running.md"].endswith("12 24 36\n")
 for picture in (root / "docs" / "pictures").iterdir():

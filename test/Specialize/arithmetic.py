@@ -7,7 +7,7 @@ import random
 
 import ml_dtypes
 import numpy as np
-from flytest import run_all
+from flytest import run_all, tool
 from generic import kernel, run
 
 INTEGER_OPS = {
@@ -120,6 +120,14 @@ def test_a_sum_wraps_before_it_is_widened():
         2**31 - 1,
     )
     assert list(out) == [-(2**31) + 4, (2**31 - 1) * 4]
+
+
+def test_a_recast_keeps_divisors():
+    source = """fly.kernel @k(%i) {
+      fly.do show(recast(i32, shared(i8, make_composed_layout(swizzle(2, 4, 3), 0, (8, 64):(64, 1)))[%i, *]))
+    }
+    fly.entry @e(%i: i32) { fly.launch @k(%i) grid 1 block 1 }"""
+    assert "S<2,2,3> o ?{div=16} o " in tool("fly-opt", "--fly-specialize=chip=gfx942", text=source).stderr
 
 
 def literal(x):

@@ -33,7 +33,7 @@ def printed(*arguments):
 write(
     {
         "mes noyaux é/main.mlir": '\ufefffly.import "parts/a.mlir"\r\nfly.import "parts/../parts/b.mlir" // again\r\n'
-        'fly.param @MODE = "flash"\r\n'
+        'fly.param @MODE = if true then "flash" else "other"\r\n'
         'fly.entry @e() { fly.do print("{} {} {} {}", @mod(@N), @B, @MODE, @floor_log2(8)) }\r\n',
         "mes noyaux é/parts/a.mlir": 'fly.import "b.mlir" fly.import "../main.mlir"\n'
         "fly.param @N = 1 fly.func @mod(%x) { fly.return %x }",

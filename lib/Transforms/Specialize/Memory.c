@@ -124,6 +124,19 @@ const FlyTerm *flyBuiltinBuffer(FlySpecializer *s, FlyTerms arguments) {
   return flyTermOfValue(s, flyValueKeep(&s->m.alg, view));
 }
 
+// The typed op forgets what divides a swizzle's offset, and with it how wide accesses may be.
+static const FlyFunction *recastLayout(FlySpecializer *s, const FlyFunction *f, int64_t oldBits,
+                                       int64_t newBits) {
+  FlyAlgebra *alg = &s->m.alg;
+  const FlyFunction *recast = flyFunctionRecast(alg, f, oldBits, newBits);
+  flyCheck(s);
+  if (f->kind != FLY_COMPOSED_FUNCTION || f->offset->isStatic || newBits % oldBits)
+    return recast;
+  const FlyTerm *offset = flyOperate(s, FLY_NODE_DIVIDE, flyTermOfInt(s, f->offset->n),
+                                     flyIntegerTerm(s, newBits / oldBits));
+  return flyComposedFunction(alg, recast->inner, flyLeaf(alg, offset->integer), recast->outer);
+}
+
 static const FlyTerm *recastView(FlySpecializer *s, FlyNumber to, const FlyValue *from) {
   FlyBuilder *b = &s->m.builder;
   FlyValue view = *from;
@@ -136,9 +149,7 @@ static const FlyTerm *recastView(FlySpecializer *s, FlyNumber to, const FlyValue
   if (view.address.alignment % needed)
     view.address.alignment = needed;
   if (from->function)
-    view.function = flyFunctionRecast(&s->m.alg, from->function, flyMemoryBits(from->number),
-                                      flyMemoryBits(to));
-  flyCheck(s);
+    view.function = recastLayout(s, from->function, flyMemoryBits(from->number), flyMemoryBits(to));
   MlirValue address = flyMaterializeAddress(&s->m, from);
   view.handle = flyEmit(b, "fly.recast_iter", flyValueType(b, flyIteratorOf(&s->m.alg, &view)),
                         FLY_VALUES(address), FLY_NO_NAMED)

@@ -172,6 +172,10 @@ static MlirOperation findParameter(FlyArena *arena, MlirOperation module, const 
   return (MlirOperation){0};
 }
 
+static bool givesString(const FlyNode *tree) {
+  return tree->kind == FLY_NODE_IF ? givesString(tree->parts.items[1]) : tree->kind == FLY_NODE_STRING;
+}
+
 static bool define(FlyArena *arena, MlirOperation module, const char *name, MlirStringRef value) {
   MlirOperation parameter = findParameter(arena, module, name);
   if (!parameter.ptr)
@@ -184,7 +188,7 @@ static bool define(FlyArena *arena, MlirOperation module, const char *name, Mlir
   FlyLexer lexer = {&alg, definition.text, locate, &definition, true};
   const FlyNode *tree;
   // A shell would eat the quotes.
-  if (statement.trees[0]->kind == FLY_NODE_STRING && !strchr("\"@", *definition.text)) {
+  if (givesString(statement.trees[0]) && !strchr("\"@", *definition.text)) {
     FlyNode *string = flyStartNode(&lexer, FLY_NODE_STRING);
     string->text = definition.text;
     tree = string;
