@@ -3,8 +3,8 @@ fly.import "ids.mlir"
 fly.import "math.mlir"
 fly.import "tensors.mlir"
 
-// Copies (run, ...) where `%keep` is true. It has a boolean for each run, or for each element; a run
-// that is kept whole is one access. Nothing else is read or written.
+// Copies (run, ...) where `%keep` is true. It has a boolean for each run, or for each element; a
+// run that is kept whole is one access. Nothing else is read or written.
 fly.func @copy_where(%to, %from, %keep) {
   %run = fly.let @extent(%from, 0)
   %each = fly.let size(%keep) == size(%from)
@@ -57,7 +57,8 @@ fly.func @store_row(%row, %values, %threads) {
 }
 
 // Rows `%first` to `%first + %count` of a row-major matrix, through a buffer: those that the matrix
-// lacks read as 0 and are not written. `%first` must be the same in all lanes, and rows whole dwords.
+// lacks read as 0 and are not written. `%first` must be the same in all lanes, and rows
+// whole dwords.
 fly.func @clipped_rows(%matrix, %first, %count) {
   %rows, %columns = fly.let get_shape(%matrix)
   %stride = fly.let get_stride(%matrix)

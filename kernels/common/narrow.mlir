@@ -5,6 +5,17 @@ fly.import "tensors.mlir"
 // A NaN stays one.
 fly.func @to_fp8(%x) { fly.return @FP8(%x) }
 
+// For a tensor of whole runs of 4. It saves the three instructions an element with which `@to_fp8`
+// saturates: what rounds to more than `@FP8_MAX` gives a NaN.
+fly.func @to_fp8_in_range(%t) {
+  fly.assert size(%t) mod 4 == 0, "fp8 is converted four elements at a time"
+  %runs = fly.let make_view(get_iter(f32(%t)), (4, size(%t) / 4):(1, 4))
+  %pack = fly.let (intrinsic, "llvm.amdgcn.cvt.pk.fp8.f32", i32)
+  %low_halves = fly.let map(%pack, %runs[0, *], %runs[1, *], 0, false)
+  %words = fly.let map(%pack, %runs[2, *], %runs[3, *], %low_halves, true)
+  fly.return composition(recast(@FP8, %words), make_ordered_layout(get_shape(%t), 0))
+}
+
 // For a tensor of whole runs of 8. Where the chip has an instruction for it, a NaN gives any value.
 fly.func @to_fp4(%t) {
   fly.assert size(%t) mod 8 == 0, "fp4 is converted eight elements at a time"
@@ -18,7 +29,8 @@ fly.func @to_fp4(%t) {
 
 fly.func @fp4_word(%run) {
   fly.return if @target == "gfx950" then @fp4_pairs(%run, 3)
-        else if @target == "gfx1250" then intrinsic("llvm.amdgcn.cvt.scalef32.pk8.fp4.f32", i32, %run, 1.0)
+        else if @target == "gfx1250"
+          then intrinsic("llvm.amdgcn.cvt.scalef32.pk8.fp4.f32", i32, %run, 1.0)
         else recast(i32, f4E2M1FN(%run))[0]
 }
 

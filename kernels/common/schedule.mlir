@@ -26,3 +26,6 @@ fly.func @set_priority(%level) { fly.do intrinsic("llvm.amdgcn.s.setprio", (), i
 
 // The same numbers, but computed by this point: the optimiser cannot sink them to their use.
 fly.func @pin(%x) { fly.return map(asm, "", "=v,0", type_of(%x), %x) }
+
+// The same condition, with the hint that it is usually false.
+fly.func @seldom(%condition) { fly.return intrinsic("llvm.expect", i1, %condition, false) }

@@ -5,6 +5,9 @@ fly.import "ids.mlir"
 fly.import "math.mlir"
 fly.import "tensors.mlir"
 
+// A bit for each lane in which the condition holds.
+fly.func @lane_bits(%condition) { fly.return intrinsic("llvm.amdgcn.ballot", i64, %condition) }
+
 // What lane `%source` holds.
 fly.func @shuffle(%x, %source) {
   fly.return recast(type_of(%x), map(intrinsic, "llvm.amdgcn.ds.bpermute", i32, 4 * %source,
@@ -27,7 +30,8 @@ fly.func @xor_dword(%x, %distance) {
         else if %distance == 4 and not @IS_CDNA then @dpp(%x, 0x164)
         else if not @IS_CDNA then intrinsic("llvm.amdgcn.permlanex16", i32, %x, %x, 0x76543210,
                                             i32(0xFEDCBA98), false, false)
-        else if %distance < 32 then intrinsic("llvm.amdgcn.ds.swizzle", i32, %x, (%distance << 10) + 31)
+        else if %distance < 32
+          then intrinsic("llvm.amdgcn.ds.swizzle", i32, %x, (%distance << 10) + 31)
         else @shuffle(%x, @lane_id() xor %distance)
 }
 
@@ -35,7 +39,8 @@ fly.func @dpp(%x, %control) {
   fly.return intrinsic("llvm.amdgcn.update.dpp", i32, 0, %x, %control, 15, 15, true)
 }
 
-// On gfx950, for a distance of 16 or 32: the upper lane's `%a` and the lower lane's `%b` change places.
+// On gfx950, for a distance of 16 or 32: the upper lane's `%a` and the lower lane's `%b` change
+// places.
 fly.func @swap_lanes(%a, %b, %distance) {
   %name = fly.let ("llvm.amdgcn.permlane16.swap", "llvm.amdgcn.permlane32.swap")[%distance / 32]
   %pair = fly.let intrinsic(%name, (i32, i32), recast(i32, %a), recast(i32, %b), false, false)

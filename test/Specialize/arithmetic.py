@@ -127,7 +127,10 @@ def test_a_recast_keeps_divisors():
       fly.do show(recast(i32, shared(i8, make_composed_layout(swizzle(2, 4, 3), 0, (8, 64):(64, 1)))[%i, *]))
     }
     fly.entry @e(%i: i32) { fly.launch @k(%i) grid 1 block 1 }"""
-    assert "S<2,2,3> o ?{div=16} o " in tool("fly-opt", "--fly-specialize=chip=gfx942", text=source).stderr
+    assert (
+        "S<2,2,3> o ?{div=16} o "
+        in tool("fly-opt", "--fly-specialize=chip=gfx942", text=source).stderr
+    )
 
 
 def literal(x):

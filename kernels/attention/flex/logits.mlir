@@ -1,6 +1,5 @@
 // Applying the mods to a lane's scores. They are (scale, score mod, mask, query). The scale is
 // positive, and each mod is `()` or a function: of (scaled score, query, key), or of (query, key).
-fly.import "common/branches.mlir"
 fly.import "common/copies.mlir"
 fly.import "common/schedule.mlir"
 

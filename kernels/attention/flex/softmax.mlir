@@ -2,7 +2,7 @@
 // pipeline places beside the matrix instructions.
 //
 // Its state is (base, sum). A key weighs 2^(logit - base), and the sum is that of this lane's keys.
-fly.import "common/branches.mlir"
+fly.import "common/schedule.mlir"
 fly.import "common/wave.mlir"
 
 // The base lags the largest logit by up to this, so that the output is seldom rescaled.

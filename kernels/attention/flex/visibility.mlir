@@ -5,9 +5,9 @@
 // last comes a tile that holds no key.
 //
 // Tiles are visited from the highest down, so only a plan's first can reach past the last key.
-fly.import "common/branches.mlir"
 fly.import "common/math.mlir"
 fly.import "common/waits.mlir"
+fly.import "common/wave.mlir"
 fly.import "staging.mlir"
 
 // The tiles that one plan can cover. Under a mask, each lane judges one.

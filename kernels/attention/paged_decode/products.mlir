@@ -2,7 +2,7 @@
 // cache is always operand A, and a lane holds one query of each band of 16 rows. The waves share
 // out the tokens of the first product and the dimensions of the second.
 fly.import "common/atoms.mlir"
-fly.import "common/fp8_in_range.mlir"
+fly.import "common/narrow.mlir"
 fly.import "common/schedule.mlir"
 fly.import "cache.mlir"
 

@@ -1,7 +1,7 @@
 // Quantises Q, K and V for Sage attention. Each kernel has a block for each batch and head, and
 // fills up the last block of tokens with zeros.
 fly.import "common/copies.mlir"
-fly.import "common/fp8_in_range.mlir"
+fly.import "common/narrow.mlir"
 fly.import "common/wave.mlir"
 fly.import "quant/quantizers.mlir"
 

@@ -10,8 +10,7 @@
 #include <stdlib.h>
 
 #define DIGITS "0123456789"
-#define WORD_STARTS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
-#define WORD_PARTS WORD_STARTS DIGITS "$."
+#define WORD_PARTS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_$." DIGITS
 
 char flyLexerPeek(FlyLexer *lexer) {
   if (lexer->alg->error)
@@ -27,7 +26,13 @@ char flyLexerPeek(FlyLexer *lexer) {
 }
 
 size_t flyWordLength(const char *text) {
-  return *text && strchr(WORD_STARTS, *text) ? strspn(text, WORD_PARTS) : 0;
+  size_t length = 0;
+  for (char c; (c = text[length]); ++length) {
+    bool isLetter = ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_';
+    if (!isLetter && !(length && ((c >= '0' && c <= '9') || c == '$' || c == '.')))
+      break;
+  }
+  return length;
 }
 
 bool flyIsReservedWord(const char *word) {

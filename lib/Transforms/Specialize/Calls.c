@@ -15,11 +15,12 @@ static void checkCount(FlySpecializer *s, const char *name, size_t wanted, bool 
 // Returns the frame to go back to.
 static FlyFrame enterFrame(FlySpecializer *s, MlirOperation definition, size_t argumentCount) {
   FlyFrame outer = s->frame;
-  const char *name = flyFormat(&s->m.arena, "@%s", flySymbolOf(definition));
   if (!flyBodyOf(definition).ptr)
-    flyFail(s, "%s has no body", name);
-  checkCount(s, name, (size_t)mlirBlockGetNumArguments(flyBodyOf(definition)), false,
-             argumentCount);
+    flyFail(s, "@%s has no body", flySymbolOf(definition));
+  size_t wanted = (size_t)mlirBlockGetNumArguments(flyBodyOf(definition));
+  if (argumentCount != wanted)
+    checkCount(s, flyFormat(&s->m.arena, "@%s", flySymbolOf(definition)), wanted, false,
+               argumentCount);
   if (outer.depth == MAX_CALL_DEPTH) {
     // A note for each of the calls would bury the message.
     s->site.location = mlirLocationCallSiteGetCallee(s->site.location);

@@ -108,6 +108,17 @@ static bool import(Importer *importer, MlirOperation op) {
   return part.ptr;
 }
 
+static bool hasNameTwice(FlyArena *arena, MlirOperation module) {
+  FlyMap names = {0};
+  FLY_FOR_EACH_OP (op, flyBodyOf(module)) {
+    const char *name = flySymbolOf(op);
+    if (name && flyMapGet(&names, flyPointerKey(name)))
+      return true;
+    flyMapSet(arena, &names, flyPointerKey(name), name);
+  }
+  return false;
+}
+
 bool flyResolveImports(MlirOperation module) {
   Importer importer = {.module = module};
   bool hasImports = false, ok = true;
@@ -125,8 +136,10 @@ bool flyResolveImports(MlirOperation module) {
     if (imports && ok)
       mlirOperationDestroy(op);
   }
+  // Each file has been verified, so only a name that two of them define can be wrong.
+  ok = ok && (!hasNameTwice(&importer.arena, module) || mlirOperationVerify(module));
   flyArenaRelease(&importer.arena);
-  return ok && mlirOperationVerify(module);
+  return ok;
 }
 
 bool flyMergeInput(MlirOperation module, MlirModule input) {
@@ -173,7 +186,8 @@ static MlirOperation findParameter(FlyArena *arena, MlirOperation module, const 
 }
 
 static bool givesString(const FlyNode *tree) {
-  return tree->kind == FLY_NODE_IF ? givesString(tree->parts.items[1]) : tree->kind == FLY_NODE_STRING;
+  return tree->kind == FLY_NODE_IF ? givesString(tree->parts.items[1])
+                                   : tree->kind == FLY_NODE_STRING;
 }
 
 static bool define(FlyArena *arena, MlirOperation module, const char *name, MlirStringRef value) {
