@@ -37,14 +37,17 @@ void flyTextPutInt(FlyText *text, int64_t value) {
 }
 
 void flyTextFormatList(FlyText *text, const char *format, va_list arguments) {
-  va_list measuring;
-  va_copy(measuring, arguments);
-  int length = vsnprintf(NULL, 0, format, measuring);
-  va_end(measuring);
-  if (length < 0)
-    return;
-  vsnprintf(reserve(text, (size_t)length), (size_t)length + 1, format, arguments);
-  text->length += (size_t)length;
+  char most[256];
+  va_list first;
+  va_copy(first, arguments);
+  int length = vsnprintf(most, sizeof most, format, first);
+  va_end(first);
+  if (length >= (int)sizeof most) {
+    vsnprintf(reserve(text, (size_t)length), (size_t)length + 1, format, arguments);
+    text->length += (size_t)length;
+  } else if (length >= 0) {
+    flyTextAppend(text, most, (size_t)length);
+  }
 }
 
 void flyTextFormat(FlyText *text, const char *format, ...) { FLY_FORMAT_ARGUMENTS(text, format); }

@@ -110,6 +110,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "flyContextDestroy": (None, Handle),
     "flyModuleDestroy": (None, Handle),
     "flyGetNumTargets": (c_ssize_t,),
+    "flyGetVersion": (String,),
     "flyGetTargetName": (String, c_ssize_t),
     "flyModuleCreateParse": (Handle, Handle, String, String, DiagnosticCallback, c_void_p),
     "flyModuleMerge": (c_int8, Handle, Handle, DiagnosticCallback, c_void_p),

@@ -20,6 +20,11 @@ task = Task("{SAXPY}")
 """
 
 
+def test_version():
+    of_fly = subprocess.check_output(["fly", "--version"], text=True).split()[1]
+    assert fly_check("--version").stdout.split() == ["fly-check", of_fly]
+
+
 def test_table():
     lines = fly_check(EXAMPLE, "--target", "gfx950", "--target=gfx1100").stdout.splitlines()
     assert lines[0].split() == [str(EXAMPLE), "gfx950", "gfx1100"]

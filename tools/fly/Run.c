@@ -334,6 +334,7 @@ const FlyCommand flyRunCommand = {
     "  --target CHIP     gfx942, gfx950, gfx1100, gfx1201 or gfx1250; by default the module's "
     "own,\n"
     "                    or else the GPU's\n"
+    "  -D NAME=VALUE     replaces a fly.param; may be given many times\n"
     "  --device sim|hip  by default the first GPU if it is that chip, or else the simulator\n"
     "  --entry NAME      what to run, if there are several\n"
     "  --grid X,Y,Z      workgroups; Y and Z are 1 if left out\n"

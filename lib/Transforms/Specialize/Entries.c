@@ -21,6 +21,7 @@ typedef struct FlyDimensions {
   MlirOperation entry;
   MlirBlock body;
   FLY_ARRAY(Dimension) list;
+  FLY_ARRAY(const char *) names; // of the entry's block arguments, once a message needs them
 } Dimensions;
 
 static const char *nameOf(FlySpecializer *s, const FlyNode *mention) {
@@ -99,12 +100,13 @@ static const FlyTerm *compare(FlySpecializer *s, FlyNodeKind op, const FlyTerm *
 }
 
 static const char *typeText(FlySpecializer *s, Argument argument) {
-  FLY_ARRAY(const char *) names = {0};
-  for (intptr_t i = 0; i < mlirBlockGetNumArguments(flyBodyOf(s->dimensions->entry)); ++i)
-    FLY_PUSH(&s->m.arena, names,
-             flyFormat(&s->m.arena, "%%%s", nameOf(s, &(FlyNode){.integer = i})));
+  Dimensions *all = s->dimensions;
+  while ((intptr_t)all->names.count < mlirBlockGetNumArguments(flyBodyOf(all->entry))) {
+    const char *name = nameOf(s, &(FlyNode){.integer = (int64_t)all->names.count});
+    FLY_PUSH(&s->m.arena, all->names, flyFormat(&s->m.arena, "%%%s", name));
+  }
   FlyText text = {&s->m.arena};
-  flyNodePrint(&text, argument.type, names.items);
+  flyNodePrint(&text, argument.type, all->names.items);
   return flyTextString(&text);
 }
 

@@ -19,32 +19,28 @@ static const char *llvmTypeText(FlyArena *arena, MlirType type) {
   return number.lanes ? flyFormat(arena, "<%u x %s>", number.lanes, element) : element;
 }
 
-// A call, both as MLIR and as LLVM's text.
 typedef struct Call {
   const FlyTerm *wanted;
   FlyTerms results; // the types in `wanted`
+  FlyTypeList resultTypes;
   MlirType resultType;
+  FlyTerms arguments;
   FlyValueList operands;
-  FlyText loads, result, arguments;
 } Call;
 
 static void addResults(FlySpecializer *s, Call *call) {
   FlyBuilder *b = &s->m.builder;
   bool isTuple = call->wanted->kind == FLY_TERM_TUPLE;
   call->results = isTuple ? call->wanted->parts : (FlyTerms){&call->wanted, 1};
-  size_t count = call->results.count;
-  FlyTypeList types = {0};
-  flyTextPut(&call->result, count == 0 ? "void" : count > 1 ? "{" : "");
-  FLY_FOR_EACH (result, call->results) {
-    MlirType type = flyNumberType(b, flyStorageOf(flyAsVectorType(s, *result, "a result")));
-    flyTextFormat(&call->result, "%s%s", types.count ? ", " : "", llvmTypeText(b->arena, type));
-    FLY_PUSH(b->arena, types, type);
-  }
-  flyTextPut(&call->result, count > 1 ? "}" : "");
+  FLY_FOR_EACH (result, call->results)
+    FLY_PUSH(b->arena, call->resultTypes,
+             flyNumberType(b, flyStorageOf(flyAsVectorType(s, *result, "a result"))));
+  FlyTypeList types = call->resultTypes;
   if (types.items)
     call->resultType =
-        count == 1 ? types.items[0]
-                   : mlirLLVMStructTypeLiteralGet(b->context, (intptr_t)count, types.items, false);
+        types.count == 1
+            ? types.items[0]
+            : mlirLLVMStructTypeLiteralGet(b->context, (intptr_t)types.count, types.items, false);
 }
 
 static void addOperand(FlySpecializer *s, Call *call, const FlyTerm *t) {
@@ -55,18 +51,45 @@ static void addOperand(FlySpecializer *s, Call *call, const FlyTerm *t) {
   MlirValue value = t->kind == FLY_TERM_TYPED ? flyLlvmPointerOf(s, t) : flyIrOf(s, t);
   if (flyIsNumber(t))
     value = flyEmitBitcast(b, value, flyStorageOf(flyNumberOf(value)));
-  const char *type = llvmTypeText(b->arena, mlirValueGetType(value));
-  size_t position = call->operands.count;
-  flyTextFormat(&call->arguments, "%s%s ", position ? ", " : "", type);
-  if (t->kind == FLY_TERM_INTEGER) {
-    flyTextPutInt(&call->arguments, t->integer.value);
-  } else if (t->kind == FLY_TERM_REAL) {
-    flyTextPut(&call->arguments, "0.0");
-  } else {
-    flyTextFormat(&call->loads, "%%a%zu = load %s, ptr %%p\n", position, type);
-    flyTextFormat(&call->arguments, "%%a%zu", position);
-  }
+  FLY_PUSH(b->arena, call->arguments, t);
   FLY_PUSH(b->arena, call->operands, value);
+}
+
+static const char *llvmText(FlyArena *arena, const Call *call, const char *callee) {
+  FlyText loads = {arena}, text = {arena};
+  size_t count = call->resultTypes.count;
+  flyTextPut(&text, count == 0 ? "void" : count > 1 ? "{" : "");
+  for (size_t i = 0; i < count; ++i)
+    flyTextFormat(&text, "%s%s", i ? ", " : "", llvmTypeText(arena, call->resultTypes.items[i]));
+  flyTextFormat(&text, "%s %s(", count > 1 ? "}" : "", callee);
+  for (size_t i = 0; i < call->operands.count; ++i) {
+    const FlyTerm *t = call->arguments.items[i];
+    const char *type = llvmTypeText(arena, mlirValueGetType(call->operands.items[i]));
+    flyTextFormat(&text, "%s%s ", i ? ", " : "", type);
+    if (t->kind == FLY_TERM_INTEGER) {
+      flyTextPutInt(&text, t->integer.value);
+    } else if (t->kind == FLY_TERM_REAL) {
+      flyTextPut(&text, "0.0");
+    } else {
+      flyTextFormat(&loads, "%%a%zu = load %s, ptr %%p\n", i, type);
+      flyTextFormat(&text, "%%a%zu", i);
+    }
+  }
+  return flyFormat(arena, "%scall %s)", flyTextString(&loads), flyTextString(&text));
+}
+
+// All that `llvmText` depends on, which is much quicker to gather than to print.
+static FlyKey keyOf(FlyBuilder *b, const Call *call, const char *callee) {
+  FlyText bytes = {b->arena};
+  flyTextAppend(&bytes, callee, strlen(callee) + 1);
+  for (size_t i = 0; i < call->operands.count; ++i) {
+    const FlyTerm *t = call->arguments.items[i];
+    uint64_t words[] = {(uintptr_t)mlirValueGetType(call->operands.items[i]).ptr, t->kind,
+                        t->kind == FLY_TERM_INTEGER ? (uint64_t)t->integer.value : 0};
+    flyTextAppend(&bytes, (const char *)words, sizeof words);
+  }
+  MlirIdentifier unique = mlirIdentifierGet(b->context, (MlirStringRef){bytes.data, bytes.length});
+  return (FlyKey){{(uintptr_t)unique.ptr, (uintptr_t)call->resultType.ptr}};
 }
 
 // `arguments` starts with the result's type. `intrinsic` is null for assembly.
@@ -74,21 +97,19 @@ static void prepareCall(FlySpecializer *s, Call *call, const char *intrinsic, co
                         FlyTerms arguments) {
   FlyArena *arena = &s->m.arena;
   flyRequireDevice(s, "use intrinsics and assembly");
-  *call = (Call){arguments.items[0], .loads = {arena}, .result = {arena}, .arguments = {arena}};
+  *call = (Call){arguments.items[0]};
   addResults(s, call);
   for (size_t i = 1; i < arguments.count; ++i)
     addOperand(s, call, arguments.items[i]);
-  const char *text =
-      flyFormat(arena, "%scall %s %s(%s)", flyTextString(&call->loads),
-                flyTextString(&call->result), callee, flyTextString(&call->arguments));
-  FlyKey key = flyPointerKey(flyStringAttr(&s->m.builder, text).ptr);
+  FlyKey key = keyOf(&s->m.builder, call, callee);
   if (flyMapGet(&s->checkedCalls, key))
     return;
   flyCharge(s, 100);
-  const char *problem = flyTargetCheckCall(arena, s->chip, intrinsic, text);
+  const char *problem =
+      flyTargetCheckCall(arena, s->chip, intrinsic, llvmText(arena, call, callee));
   if (problem)
     flyFail(s, "%s", problem);
-  flyMapSet(arena, &s->checkedCalls, key, text);
+  flyMapSet(arena, &s->checkedCalls, key, callee);
 }
 
 static const FlyTerm *resultOf(FlySpecializer *s, const Call *call, MlirValue whole) {

@@ -20,6 +20,7 @@ from fly.check.skeleton import start_task
 from fly.check.validation import report_text, validate
 from fly.device import Device
 from fly.errors import Error
+from fly.library import library
 from fly.module import targets
 
 
@@ -45,6 +46,7 @@ def _parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     add = parser.add_argument
+    add("--version", action="version", version=f"fly-check {library().flyGetVersion()}")
     add("paths", nargs="*", type=Path, metavar="TASK.py|DIR", help="by default kernels")
     add("--target", action="append", choices=targets(), help="may be repeated; by default all")
     add("--case", "-k", action="append", default=[], metavar="TEXT", help="a part of the name")
