@@ -32,7 +32,7 @@ def main(fly_opt: str) -> int:
     for time, path in times[-8:]:
         verdict = "at most" if time <= BOUND_MS else "MISSES"
         print(f"{path.relative_to(KERNELS)!s:48}{time:6.1f} ms  {verdict} {BOUND_MS}")
-    return times[-1][0] > BOUND_MS
+    return int(times[-1][0] > BOUND_MS)
 
 
 if __name__ == "__main__":

@@ -36,8 +36,9 @@ static bool advance(Nesting *n, MlirStringRef rest) {
       return false;
     n->open[n->depth++] = c;
   } else if (c == ')' || c == ']' || c == '}') {
-    while (n->depth && n->open[--n->depth] == '<')
-      continue;
+    while (n->depth && n->open[n->depth - 1] == '<')
+      --n->depth;
+    n->depth -= n->depth > 0;
   } else if (c == '>' && n->last != '-' && n->depth && n->open[n->depth - 1] == '<') {
     --n->depth;
   }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum { ALIGNMENT = 16, FIRST_CHUNK_BYTES = 4000, LARGEST_CHUNK_BYTES = 1 << 20 };
 
@@ -18,6 +19,15 @@ typedef struct FlyArenaChunk {
   _Alignas(ALIGNMENT) char data[];
 } FlyArenaChunk;
 
+// One call maps fresh pages faster than a fault on each. Older kernels refuse it, which is
+// harmless.
+static void mapAtOnce(char *memory, size_t bytes) {
+  enum { PAGE_BYTES = 4096, WORTH_A_CALL = 16 * PAGE_BYTES };
+  size_t lead = -(uintptr_t)memory % PAGE_BYTES;
+  if (bytes >= WORTH_A_CALL)
+    madvise(memory + lead, bytes - lead, MADV_POPULATE_WRITE);
+}
+
 static void addChunk(FlyArena *arena, size_t needed) {
   size_t bytes = arena->chunks ? 2 * arena->chunks->bytes : FIRST_CHUNK_BYTES;
   if (bytes > LARGEST_CHUNK_BYTES)
@@ -30,6 +40,7 @@ static void addChunk(FlyArena *arena, size_t needed) {
   FlyArenaChunk *chunk = malloc(sizeof *chunk + bytes);
   if (!chunk)
     abort();
+  mapAtOnce(chunk->data, bytes);
   chunk->previous = arena->chunks;
   chunk->bytes = bytes;
   arena->chunks = chunk;

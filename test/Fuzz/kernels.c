@@ -120,7 +120,7 @@ static void putExpression(FlyText *out, uint64_t *seed, int depth) {
                                       "(if %n > 0 then _ else _)"};
   const char *form =
       depth ? choose(seed, forms, FLY_COUNT(forms)) : choose(seed, leaves, FLY_COUNT(leaves));
-  size_t builtinCount = 0;
+  size_t builtinCount = 1;
   while (flyBuiltins[builtinCount].name)
     ++builtinCount;
   for (const char *c = form; *c; ++c) {
@@ -136,27 +136,27 @@ static void putExpression(FlyText *out, uint64_t *seed, int depth) {
 }
 
 // Replaces one word or number by an expression, since changed bytes seldom get past the parser.
-size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned first) {
-  uint64_t seed = first;
-  size_t start = size ? nextRandom(&seed) % size : 0;
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed) {
+  uint64_t state = seed;
+  size_t start = size ? nextRandom(&state) % size : 0;
   while (start < size &&
          !(start > 1 && strchr(" ([", data[start - 1]) &&
            (isdigit(data[start]) || (data[start] == '%' && data[start - 1] != '('))))
     ++start;
-  if (start == size || nextRandom(&seed) % 4 == 0)
+  if (start == size || nextRandom(&state) % 4 == 0)
     return LLVMFuzzerMutate(data, size, room);
   size_t end = start + 1;
   while (end < size && (isalnum(data[end]) || data[end] == '.'))
     ++end;
   FlyArena arena = {0};
   FlyText changed = {&arena};
-  if (nextRandom(&seed) % 3) {
+  if (nextRandom(&state) % 3) {
     flyTextAppend(&changed, (const char *)data, start);
-    putExpression(&changed, &seed, (int)(nextRandom(&seed) % 3));
+    putExpression(&changed, &state, (int)(nextRandom(&state) % 3));
     flyTextAppend(&changed, (const char *)data + end, size - end);
   } else {
     flyTextPut(&changed, "fly.kernel @k(%n, %x, %t, %v) { fly.do print(\"{}\", ");
-    putExpression(&changed, &seed, 1 + (int)(nextRandom(&seed) % 3));
+    putExpression(&changed, &state, 1 + (int)(nextRandom(&state) % 3));
     flyTextPut(&changed, ") } fly.entry @e(%n: i32, %x: f32, %t: f32[4, 8], %v: f32[%m]) {"
                          " fly.launch @k(%n, %x, %t, %v) grid 1 block 1 }");
   }

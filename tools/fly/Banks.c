@@ -91,8 +91,10 @@ FlyPictures flyExplainBanks(FlyAlgebra *alg, FlyBankQuestion question, FlyText *
     flyRefuse(alg, "the elements must have a power of two bits, up to %d", WIDEST_ACCESS_BITS);
   if (flySize(alg, question.layout->plain).value == 0)
     flyRefuse(alg, "the layout is empty");
+  if (alg->error || !bits)
+    return (FlyPictures){0};
   // The eight colours are the eight runs of 16 bytes in a line of 32 banks.
-  int64_t perColour = alg->error ? 1 : WIDEST_ACCESS_BITS / bits;
+  int64_t perColour = WIDEST_ACCESS_BITS / bits;
   FlyPictures pictures = {0};
   FLY_PUSH(alg->arena, pictures, flyPictureOfLayout(alg, question.layout, perColour));
   FlyOwnership own = alg->error ? (FlyOwnership){0} : ownersOf(alg, question);
@@ -102,7 +104,7 @@ FlyPictures flyExplainBanks(FlyAlgebra *alg, FlyBankQuestion question, FlyText *
   if (alg->error)
     return (FlyPictures){0};
 
-  bool isKnown;
+  bool isKnown = true;
   long long conflicts = countConflicts(&access, (FlySwizzle){0}, &isKnown);
   long long count = (own.threads + question.chip->waveSize - 1) / question.chip->waveSize *
                     (own.values / access.run);

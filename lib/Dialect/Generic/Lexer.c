@@ -16,6 +16,8 @@ char flyLexerPeek(FlyLexer *lexer) {
   if (lexer->alg->error)
     return 0;
   const char *at = lexer->next;
+  if (*at > ' ' && *at != '/')
+    return *at;
   while (strncmp(at += strspn(at, " \t\r\n"), "//", 2) == 0)
     at += strcspn(at, "\r\n");
   if (at != lexer->next) {

@@ -61,7 +61,7 @@ static const FlyTerm *elementOf(FlySpecializer *s, const FlyTerm *t, const FlyTe
 }
 
 static const FlyTerm *gather(FlySpecializer *s, FlyTerms results, const FlyLayout *shape) {
-  if (flyIsNothing(results.items[0]))
+  if (!results.items || flyIsNothing(results.items[0]))
     return flyNothing();
   FLY_FOR_EACH (result, results)
     if (!flyIsNumber(*result))
@@ -113,14 +113,16 @@ static void addToPrint(FlySpecializer *s, const FlyTerm *t, FlyText *format, Fly
 }
 
 static const FlyTerm *builtinPrint(FlySpecializer *s, FlyTerms arguments) {
-  const char *rest = flyAsString(s, arguments.items[0], "the format"), *place;
+  const char *rest = flyAsString(s, arguments.items[0], "the format");
   FlyText format = {&s->m.arena};
   FlyValueList values = {0};
-  for (size_t i = 1; i < arguments.count; ++i, rest = place + 2) {
-    if (!(place = strstr(rest, "{}")))
+  for (size_t i = 1; i < arguments.count; ++i) {
+    const char *place = strstr(rest, "{}");
+    if (!place)
       flyFail(s, "the format has no '{}' for value %zu", i);
     flyTextAppend(&format, rest, (size_t)(place - rest));
     addToPrint(s, arguments.items[i], &format, &values);
+    rest = place + 2;
   }
   if (strstr(rest, "{}"))
     flyFail(s, "the format has more '{}' than there are values");

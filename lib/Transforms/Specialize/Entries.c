@@ -82,11 +82,12 @@ static FlyTerms passedLeaves(FlySpecializer *s, MlirValue memref, const FlyTuple
                             FLY_VALUES(memref), FLY_NO_NAMED);
   MlirOperation op = flyCreate(b, "fly.get_leaves", types, FLY_VALUES(whole), FLY_NO_NAMED, 0);
   flyInsertAtEnd(b, s->dimensions->body);
-  FlyTerms terms = {0};
+  FlyTerms terms = {FLY_NEW_ARRAY(b->arena, const FlyTerm *, leaves.count), leaves.count,
+                    leaves.count};
   for (size_t i = 0; i < leaves.count; ++i)
-    FLY_PUSH(b->arena, terms,
-             leaves.items[i]->isStatic ? flyIntegerTerm(s, leaves.items[i]->n.value)
-                                       : flyTermOfIr(s, mlirOperationGetResult(op, (intptr_t)i)));
+    terms.items[i] = leaves.items[i]->isStatic
+                         ? flyIntegerTerm(s, leaves.items[i]->n.value)
+                         : flyTermOfIr(s, mlirOperationGetResult(op, (intptr_t)i));
   return terms;
 }
 

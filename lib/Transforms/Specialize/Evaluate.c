@@ -48,12 +48,13 @@ static const FlyTerm *evaluateName(FlySpecializer *s, const FlyNode *node) {
 }
 
 FlyTerms flyEvaluateParts(FlySpecializer *s, const FlyNode *node) {
-  FlyTerms terms = {0};
+  FlyTerms terms = {FLY_NEW_ARRAY(&s->m.arena, const FlyTerm *, node->parts.count), 0,
+                    node->parts.count};
   FLY_FOR_EACH (part, node->parts) {
     if (node->kind == FLY_NODE_CALL && terms.count == 1 && isNewDimension(s, *part) &&
         terms.items[0]->kind == FLY_TERM_TYPE && terms.items[0]->type.bits == 64)
       flyNewDimension(s, *part, 64);
-    FLY_PUSH(&s->m.arena, terms, flyEvaluate(s, *part));
+    terms.items[terms.count++] = flyEvaluate(s, *part);
   }
   flyGoToNode(s, node, node->kind == FLY_NODE_TUPLE ? (FlyTerms){0} : terms);
   return terms;

@@ -205,7 +205,7 @@ const FlyTerm *flyNewDimension(FlySpecializer *s, const FlyNode *name, unsigned 
 
 // Null unless a word names this op.
 const char *flyWordForOp(const FlyOpInfo *op);
-const FlyTerm *flyCallTypedOp(FlySpecializer *s, const FlyOpInfo *op, FlyTerms arguments);
+const FlyTerm *flyCallTypedOp(FlySpecializer *s, const FlyOpInfo *op, FlyTerms given);
 MlirValue flyLlvmPointerOf(FlySpecializer *s, const FlyTerm *pointer);
 
 // Builtins.c has the table. The others are in Memory.c, Atoms.c, Intrinsics.c and Bounds.c.
