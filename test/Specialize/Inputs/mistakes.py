@@ -163,6 +163,22 @@ KERNEL = [
         'fly.do »intrinsic("llvm.amdgcn.update.dpp", i32, 0, %n, 0x164, 15, 15, true)',
         "argument 3 of llvm.amdgcn.update.dpp must be one of",
     ),
+    # A call that passed does not excuse one that differs in a constant, a type or the result.
+    (
+        'fly.do (intrinsic("llvm.amdgcn.update.dpp", i32, 0, %n, 0x4E, 15, 15, true),'
+        ' »intrinsic("llvm.amdgcn.update.dpp", i32, 0, %n, 0x164, 15, 15, true))',
+        "argument 3 of llvm.amdgcn.update.dpp must be one of",
+    ),
+    (
+        'fly.do (intrinsic("llvm.amdgcn.s.setprio", (), i16(1)),'
+        ' »intrinsic("llvm.amdgcn.s.setprio", (), 1))',
+        "its type is void (i16)",
+    ),
+    (
+        'fly.do (intrinsic("llvm.amdgcn.workitem.id.x", i32),'
+        ' »intrinsic("llvm.amdgcn.workitem.id.x", f32))',
+        "its type is i32 ()",
+    ),
     (
         'fly.do »intrinsic("llvm.fabs", 1, %x)',
         "a result must be a scalar type or a small static T[n]",
