@@ -45,6 +45,7 @@ def test_selection():
 def test_usage():
     for bad in ("--target=gfx1", "-j0", "--seed=-1", "--timeout=nan", "--nonsense"):
         assert "usage:" in fly_check(EXAMPLE, bad, status=2).stderr
+    assert "did you mean 'gfx950'?" in fly_check("--target=gfx95", status=2).stderr
     os.mkdir("empty")
     assert "empty has no task file" in fly_check("empty", status=1).stderr
     assert "absent.py does not exist" in fly_check("absent.py", status=1).stderr

@@ -1,6 +1,7 @@
 """The command line of fly-check."""
 
 import argparse
+import difflib
 import json
 import math
 import os
@@ -39,6 +40,13 @@ def _seconds(text: str) -> float:
     return float(text)
 
 
+def _chip(text: str) -> str:
+    near = difflib.get_close_matches(text, targets(), 1)
+    if near and text not in near:
+        raise argparse.ArgumentTypeError(f"unknown target '{text}'; did you mean '{near[0]}'?")
+    return text
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="fly-check",
@@ -48,7 +56,13 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("--version", action="version", version=f"fly-check {library().flyGetVersion()}")
     add("paths", nargs="*", type=Path, metavar="TASK.py|DIR", help="by default kernels")
-    add("--target", action="append", choices=targets(), help="may be repeated; by default all")
+    add(
+        "--target",
+        action="append",
+        type=_chip,
+        choices=targets(),
+        help="may be repeated; by default all",
+    )
     add("--case", "-k", action="append", default=[], metavar="TEXT", help="a part of the name")
     add("--full", action="store_true", help="also run the cases that take long")
     add("--seed", type=_at_least(0), default=0, metavar="N", help="gives other inputs")
