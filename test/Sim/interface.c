@@ -125,7 +125,7 @@ static void testLaunches(const FlySimModule *module, FlySimMemory *memory) {
             stats.lineCount == 1,
         "sums");
   CHECK(stats.bufferCount == 2, "%zu buffers", stats.bufferCount);
-  for (size_t i = 0; i < stats.bufferCount; ++i) {
+  for (size_t i = 0; i < 2 && i < stats.bufferCount; ++i) {
     const uint64_t *counts = stats.buffers[i].counts.of;
     CHECK(stats.buffers[i].address == addresses[i] &&
               counts[FLY_SIM_GLOBAL_BYTES_READ] == (i ? 0 : 28) &&
