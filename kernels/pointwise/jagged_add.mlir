@@ -2,6 +2,7 @@
 // offsets[b] <= r < offsets[b + 1]. Offsets go from 0 to the number of rows, and never fall. Blocks
 // are dealt rows and not segments, so uneven lengths leave none idle.
 fly.import "common/rows.mlir"
+fly.import "common/search.mlir"
 
 fly.param @T = bf16
 fly.param @N = 512
@@ -10,25 +11,10 @@ fly.param @INDEX = i64
 fly.param @RUN = @run_of(@T)
 fly.param @MAX_HELD = 0
 
-fly.func @element(%t, %i) { fly.return %t[%i] }
-
-// The last segment that starts at or before each of some rows, by bisection.
-fly.func @bisect(%offsets, %segments, %rows) {
-  %found = fly.let @zeros(i32, size(%rows))
-  %bits = fly.let 32 - intrinsic("llvm.ctlz", i32, %segments - 1, false)
-  fly.for %round = 0 to %bits {
-    %probes = fly.let min(%found + (1 << %bits - 1 - %round), %segments - 1)
-    fly.set %found = if map((@element, %offsets), %probes) <= %rows then %probes else %found
-    // Or else LLVM moves the loads of x down past the search.
-    fly.do @schedule_barrier()
-  }
-  fly.return %found
-}
-
 // All lanes read the same offsets, with scalar loads, which do not queue behind those of x.
 fly.func @my_segment(%offsets, %segments) {
   %first = fly.let @first_row(@block_id(0))
-  %ends = fly.let @bisect(%offsets, %segments, %first + make_view(0, 2:(@BLOCK_ROWS - 1)))
+  %ends = fly.let @segments_of(%offsets, %segments, %first + make_view(0, 2:(@BLOCK_ROWS - 1)))
   %segment = fly.var %ends[0]
   fly.for %later = %ends[0] + 1 to %ends[1] + 1 {
     fly.set %segment = if %offsets[%later] <= %first + @team_id() then %later else %segment

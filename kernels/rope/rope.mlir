@@ -1,6 +1,7 @@
 // Rotary position embedding of each head of x, by the token's index in its sequence. Sequences are
 // the columns of a batch, or packed end to end; cosines and sines come from tables or from angles.
 fly.import "common/math.mlir"
+fly.import "common/search.mlir"
 fly.import "rotation.mlir"
 
 fly.param @T = bf16
@@ -25,19 +26,8 @@ fly.func @cos_and_sin(%angles) {
   fly.return (@in_f32("llvm.amdgcn.cos", %turns), @in_f32("llvm.amdgcn.sin", %turns))
 }
 
-// The last offset that is not past the token, by bisection.
 fly.func @sequence_start(%offsets, %token) {
-  %low = fly.var 0
-  %high = fly.var size(%offsets) - 1
-  fly.for %step = 0 to 32 - intrinsic("llvm.ctlz", i32, size(%offsets) - 2, false) {
-    %middle = fly.let (%low + %high) >> 1
-    fly.if %offsets[%middle] <= %token {
-      fly.set %low = %middle
-    } else {
-      fly.set %high = %middle
-    }
-  }
-  fly.return %offsets[%low]
+  fly.return %offsets[@segments_of(%offsets, size(%offsets) - 1, @filled(i32, 1, %token))[0]]
 }
 
 fly.func @by_index(%cos, %sin, %angles, %offsets, %batch, %lane, %head, %token) {
