@@ -7,6 +7,7 @@ from pathlib import Path
 from fly.check.discovery import find_tasks
 from fly.check.loading import Listing, list_cases, load_task, source_of
 from fly.module import targets
+from fly.task import AMD
 
 KERNELS = Path(__file__).resolve().parents[1] / "kernels"
 PREFACE = """# Operators
@@ -43,9 +44,11 @@ def entries(source: str) -> list[str]:
 
 
 def chips(cases: list[Listing]) -> str:
-    running = [case for case in cases if not case.is_refusal]
+    running = [case for case in cases if not case.is_refusal and not case.is_timed]
     names = [name for name in targets() if any(name not in case.exclusions for case in running)]
-    return "all" if len(names) == len(targets()) else ", ".join(names)
+    if set(names) >= set(AMD):
+        names = ["all of AMD's", *(name for name in names if name not in AMD)]
+    return ", ".join(names)
 
 
 def section(task: Path) -> str:

@@ -90,7 +90,7 @@ def test_text():
 
 
 def test_the_speedup_is_the_mean_of_the_ratios():
-    jobs = [Job(Path("t.py"), name, "gfx942", on_gpu=True) for name in "ab"]
+    jobs = [Job(Path("t.py"), name, "gfx942", device="hip") for name in "ab"]
     new = {job: Outcome(job, milliseconds=ms) for job, ms in zip(jobs, (1, 8), strict=True)}
     old = {job.case: Outcome(job, milliseconds=4) for job in jobs}
     record = Grade(Path("t.py"), "gfx942", new, old, has_run=True).record()

@@ -68,6 +68,29 @@ def test_defects():
     assert "7 WARN its checks have substance\n" in text and text.endswith("0 failed, 0 skipped\n")
 
 
+def test_types_without_a_sign_need_none():
+    cases = """
+def copy(t, n, dtype):
+    x = t.integers(n, u8, 1, 100).view(dtype)
+    y = t.output(n, dtype)
+    t.compile(T=dtype, N=n)(y, x)
+    t.expect(y, x)
+task = Task("move.mlir")
+"""
+    source = """
+fly.param @T = i8
+fly.param @N = 1
+fly.kernel @move(%y, %x) { fly.set %y = %x }
+fly.entry @copy(%y: @T[@N], %x: @T[@N]) { fly.launch @move(%y, %x) grid 1 block 1 }
+"""
+    write("signs/tasks/move.mlir", source)
+    for name in ("u8", "e8m0", "i8", "e4m3"):
+        write_task(f"signs/tasks/{name}.py", f"{cases}for n in 4, 8: task.case(copy, n, {name})")
+    reports = records("signs", "--validate", "--target=gfx950")["tasks"]
+    verdicts = {Path(report["task"]).stem: report["verdict"] for report in reports}
+    assert verdicts == {"u8": "PASS", "e8m0": "PASS", "i8": "WARN", "e4m3": "WARN"}
+
+
 def test_a_task_that_hangs():
     task = write_task("hang.py", "import time; time.sleep(99)")
     text = fly_check(task, "--validate", "--timeout=0.1", status=1).stdout

@@ -12,14 +12,16 @@ from pathlib import Path
 from typing import Any
 
 from fly.check import output
+from fly.check.comparing import compare_case
 from fly.check.coverage import coverage, coverage_text
 from fly.check.discovery import find_tasks
 from fly.check.grading import grade, record_text
 from fly.check.planning import Plan, Selection, carry_out, make_plans
 from fly.check.pool import Lost, Pool
+from fly.check.running import GPUS, open_device, run_case
 from fly.check.skeleton import start_task
+from fly.check.timing import run_timed_cases, time_record, times_text
 from fly.check.validation import report_text, validate
-from fly.device import Device
 from fly.errors import Error
 from fly.library import library
 from fly.module import targets
@@ -61,12 +63,12 @@ def _parser() -> argparse.ArgumentParser:
         action="append",
         type=_chip,
         choices=targets(),
-        help="may be repeated; by default all",
+        help="may be repeated; by default those of each task",
     )
     add("--case", "-k", action="append", default=[], metavar="TEXT", help="a part of the name")
     add("--full", action="store_true", help="also run the cases that take long")
     add("--seed", type=_at_least(0), default=0, metavar="N", help="gives other inputs")
-    add("--device", choices=["sim", "hip"], default="sim", help="by default the simulator")
+    add("--device", choices=["sim", *GPUS], default="sim", help="by default the simulator")
     add("--json", action="store_true", help="print JSON; the totals go to standard error")
     cores = len(os.sched_getaffinity(0))
     add("--jobs", "-j", type=_at_least(1), metavar="N", default=cores, help="worker processes")
@@ -76,6 +78,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--kernel", type=Path, metavar="MY.mlir|DIR", help="grade this against the task's kernel")
     add("--validate", action="store_true", help="check the tasks themselves")
     add("--coverage", action="store_true", help="say which public tasks are covered")
+    add("--compare", action="store_true", help="run on the GPU and in the simulator, and compare")
+    add("--time", action="store_true", help="time the cases of realistic size on the GPU")
     add("--new", type=Path, metavar="MODEL.py", help="start TASK.py from a PyTorch model")
     return parser
 
@@ -94,20 +98,22 @@ def _task_files(paths: Sequence[Path]) -> list[Path]:
     return list(files.values())
 
 
-def _gpu_target(_: None) -> str | Error:
+def _gpu_target(kind: str) -> str | Error:
     try:
-        return Device.hip().target
+        return open_device(kind).target
     except Error as error:
         return error
 
 
 def _choose_targets(pool: Pool, options: argparse.Namespace) -> list[str]:
     if options.device == "sim":
-        return list(dict.fromkeys(options.target or targets()))
-    # HIP does not survive a fork, so only workers may start it.
-    [(_, gpu)] = pool.run(_gpu_target, [None])
+        return list(dict.fromkeys(options.target or ()))
+    # A GPU's driver does not survive a fork, so only workers may start it.
+    [(_, gpu)] = pool.run(_gpu_target, [options.device])
     if not isinstance(gpu, str):
-        raise Error(f"cannot start HIP: {gpu.reason}") if isinstance(gpu, Lost) else gpu
+        raise (
+            Error(f"cannot start {options.device}: {gpu.reason}") if isinstance(gpu, Lost) else gpu
+        )
     if others := [target for target in options.target or () if target != gpu]:
         raise Error(f"the GPU is a {gpu}, but --target is {others[0]}")
     return [gpu]
@@ -131,7 +137,7 @@ def _finish(document: dict[str, Any], statuses: Iterable[str], as_json: bool) ->
 
 
 def _check(pool: Pool, plans: Sequence[Plan], options: argparse.Namespace) -> int:
-    for plan in carry_out(pool, plans):
+    for plan in carry_out(pool, plans, compare_case if options.compare else run_case):
         has_failed = any(outcome.status == "failed" for outcome in plan.results)
         if plan.outcomes and not options.json and (has_failed or not options.coverage):
             print(output.task_text(plan), flush=True)
@@ -141,6 +147,17 @@ def _check(pool: Pool, plans: Sequence[Plan], options: argparse.Namespace) -> in
         document["coverage"] = coverage(plans)
         if not options.json:
             print(coverage_text(document["coverage"]))
+    if options.compare and not options.json:
+        print(output.agreement_text(outcomes))
+    return _finish(document, (outcome.status for outcome in outcomes), options.json)
+
+
+def _time(pool: Pool, plans: Sequence[Plan], options: argparse.Namespace) -> int:
+    run_timed_cases(pool, plans)
+    outcomes = [outcome for plan in plans for outcome in plan.results]
+    if not options.json:
+        print(times_text(outcomes))
+    document = {"times": list(map(time_record, outcomes))}
     return _finish(document, (outcome.status for outcome in outcomes), options.json)
 
 
@@ -166,14 +183,25 @@ def _run(pool: Pool, options: argparse.Namespace) -> int:
         raise Error(f"{options.kernel} does not exist")
     if options.kernel and not options.kernel.is_dir() and len(paths) > 1:
         raise Error(f"for {len(paths)} tasks, --kernel must be a folder with a NAME.mlir for each")
-    chosen, on_gpu = _choose_targets(pool, options), options.device == "hip"
-    selection = Selection(chosen, options.case, options.full, options.seed, on_gpu, options.kernel)
+    chosen = _choose_targets(pool, options)
+    selection = Selection(
+        chosen,
+        options.case,
+        options.full,
+        options.seed,
+        options.device,
+        options.kernel,
+        options.time,
+    )
     plans = make_plans(pool, paths, selection)
     if not any(plan.outcomes for plan in plans):
         hint = "" if options.full else ", or it needs --full"
+        hint = " that is `.timed()`" if options.time else hint
         raise Error(f"no case is selected: there is none of that name{hint}")
     if options.list:
         return _list(plans, selection)
+    if options.time:
+        return _time(pool, plans, options)
     if options.coverage:
         plans = [p for p in plans if not p.cases or any(case.public_tasks for case in p.cases)]
     return (_judge if options.validate or options.kernel else _check)(pool, plans, options)
@@ -185,8 +213,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         options = parser.parse_intermixed_args(arguments)
         if options.new and len(options.paths) > 1:
             parser.error("--new starts one task")
-        if options.coverage and options.device == "hip":
+        if options.coverage and options.device in GPUS:
             parser.error("--coverage needs the simulator's counts")
+        for name in ("compare", "time"):
+            if getattr(options, name) and options.device not in GPUS:
+                parser.error(f"--{name} needs a GPU: give --device {' or '.join(GPUS)}")
         with Pool(options.jobs, options.timeout) as pool:
             return _run(pool, options)
     except BrokenPipeError:

@@ -14,12 +14,11 @@ from fly.check.planning import Plan, run_jobs
 from fly.check.pool import Pool
 from fly.check.running import Job, Outcome, attempt, prepare, run_case, run_trial
 from fly.program import Entry
-from fly.task.bench import Bench, Usage
-from fly.task.failures import Skip, Stage
+from fly.task.bench import RUNS, TIMING_METHOD, WARMUPS, Bench, ReachedTheCall, Usage
+from fly.task.failures import Stage
 from fly.task.memory import Buffer
 from fly.task.trial import SKELETON
 
-WARMUPS, RUNS = 10, 100
 COMPILE_STAGES: tuple[Stage, ...] = ("source", "compile", "entry")
 
 _SHOWN_COUNTS = {
@@ -31,13 +30,9 @@ _SHOWN_COUNTS = {
 }
 
 
-class _ReachedTheCall(Skip):
-    pass
-
-
 class _CompilingBench(Bench):
     def execute(self, entry: Entry, values: Sequence[object], buffers: Sequence[Buffer]) -> Usage:
-        raise _ReachedTheCall
+        raise ReachedTheCall
 
 
 @dataclass
@@ -54,7 +49,7 @@ class _TimingBench(Bench):
 
 def _compile(job: Job, _: Outcome) -> None:
     case, bench = prepare(job)
-    with contextlib.suppress(_ReachedTheCall):
+    with contextlib.suppress(ReachedTheCall):
         run_trial(case, _CompilingBench(**vars(bench)), job.seed)
 
 
@@ -145,9 +140,10 @@ class Grade:
         score = (
             120 + 100 * (speedup or 0) if status == "passed" else 0 if self.compile_error else 20
         )
-        method = f"the mean of {RUNS} runs after {WARMUPS} warm-ups"
         performance = {
-            "measure": method if job.on_gpu else "the simulator's counts, which are not times",
+            "measure": TIMING_METHOD
+            if job.on_gpu
+            else "the simulator's counts, which are not times",
             "cases": [self._case_record(outcome) for outcome in self.live if status == "passed"],
         }
         is_skipped = status == "skipped"
@@ -155,7 +151,7 @@ class Grade:
             "task": str(self.task),
             "kernel": job.candidate and str(job.candidate),
             "target": self.target,
-            "device": "hip" if job.on_gpu else "sim",
+            "device": job.device,
             "status": status,
             "skip_reason": self.outcomes[job].message if is_skipped else None,
             "pass_compilation": not is_skipped and not self.compile_error,
@@ -218,7 +214,7 @@ def _performance_text(record: dict[str, Any]) -> list[str]:
         )
 
     cases = record["performance"]["cases"]
-    if record["device"] == "hip":
+    if record["device"] != "sim":
         rows = [["", "ms"]]
         rows += [
             [c["case"], cell(c["execution_time_ms"], c["base_execution_time_ms"])] for c in cases

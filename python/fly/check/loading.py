@@ -3,6 +3,7 @@
 import functools
 import traceback
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,7 +20,9 @@ class Listing:
     name: str
     is_full: bool
     is_refusal: bool
+    is_timed: bool
     public_tasks: tuple[str, ...]
+    targets: Sequence[str]  # of its task, unless the command line names some
     exclusions: dict[str, str]  # why each target is skipped
     place: str
 
@@ -72,7 +75,9 @@ def list_cases(path: Path) -> list[Listing] | str:
             case.name,
             case.is_full,
             bool(case.refusal),
+            bool(case.work),
             case.public_tasks,
+            task.targets,
             case.exclusions | task.exclusions,
             case.place,
         )

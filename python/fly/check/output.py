@@ -3,6 +3,7 @@
 import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import astuple
 from typing import Any
 
 from fly.check.planning import Plan
@@ -30,10 +31,22 @@ def _cell(outcome: Outcome) -> str:
         return "FAIL" if outcome.status == "failed" else "skip"
     if outcome.worst is None:
         return "ok refused"
-    return f"ok {outcome.worst:.2f}" if outcome.worst else "ok exact"
+    text = f"ok {outcome.worst:.2f}" if outcome.worst else "ok exact"
+    if both := outcome.agreement:
+        return f"{text:8}  {both.identical_bytes} of {both.compared_bytes} bytes identical"
+    return text
 
 
-def _remarks(outcomes: Sequence[Outcome]) -> list[str]:
+def agreement_text(outcomes: Iterable[Outcome]) -> str:
+    found = [o.agreement for o in outcomes if o.agreement]
+    identical, compared = (sum(each) for each in zip((0, 0), *map(astuple, found), strict=True))
+    return (
+        f"In the {len(found)} cases that pass on the GPU and in the simulator, "
+        f"{identical} of {compared} bytes of output are identical"
+    )
+
+
+def remarks(outcomes: Sequence[Outcome]) -> list[str]:
     """Says each thing once, with all the targets that it holds for."""
     failures, skips = defaultdict[tuple[str, str], list[str]](list), defaultdict[str, set[str]](set)
     for outcome in outcomes:
@@ -56,7 +69,7 @@ def task_text(plan: Plan) -> str:
         rows[outcome.job.case].append(_cell(outcome))
     targets = list(dict.fromkeys(job.target for job in plan.outcomes))
     grid = [[str(plan.path), *targets], *([f"  {case}", *cells] for case, cells in rows.items())]
-    return "\n".join([table(grid) if plan.cases else str(plan.path), *_remarks(plan.results), ""])
+    return "\n".join([table(grid) if plan.cases else str(plan.path), *remarks(plan.results), ""])
 
 
 def case_record(outcome: Outcome) -> dict[str, Any]:
@@ -64,7 +77,7 @@ def case_record(outcome: Outcome) -> dict[str, Any]:
         "task": str(outcome.job.task),
         "case": outcome.job.case,
         "target": outcome.job.target,
-        "device": "hip" if outcome.job.on_gpu else "sim",
+        "device": outcome.job.device,
         "seed": outcome.job.seed,
         "status": outcome.status,
         "stage": outcome.stage,
@@ -74,4 +87,4 @@ def case_record(outcome: Outcome) -> dict[str, Any]:
         "counts": outcome.counts,
         "kernels": outcome.kernels,
         "check_seconds": outcome.seconds,
-    }
+    } | (vars(outcome.agreement) if outcome.agreement else {})

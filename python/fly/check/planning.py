@@ -14,12 +14,13 @@ from fly.task.failures import Stage
 
 @dataclass(frozen=True)
 class Selection:
-    targets: Sequence[str]
+    targets: Sequence[str]  # if there are none, each task's own
     patterns: Sequence[str] = ()
     is_full: bool = False
     seed: int = 0
-    on_gpu: bool = False
+    device: str = "sim"
     candidate: Path | None = None  # a file, or a folder with NAME.mlir for each task
+    is_timing: bool = False
 
     def candidate_for(self, task: Path) -> Path | None:
         if self.candidate and self.candidate.is_dir():
@@ -33,7 +34,8 @@ class Selection:
         )
         # What the library's kernel refuses, and in which words, is no part of the contract.
         is_fair = not (self.candidate and case.is_refusal)
-        return is_named and is_fair and (self.is_full or not case.is_full)
+        is_due = case.is_timed == self.is_timing and (self.is_full or not case.is_full)
+        return is_named and is_fair and is_due
 
 
 @dataclass
@@ -60,9 +62,9 @@ def _plan(path: Path, cases: list[Listing] | str | Lost, selection: Selection) -
         outcome = Outcome(job, timed_out=isinstance(cases, Lost) and cases.timed_out)
         return Plan(path, [], {job: outcome.fail("task", message)})
     plan, candidate = Plan(path, cases), selection.candidate_for(path)
-    for target in selection.targets:
+    for target in selection.targets or cases[0].targets:
         for case in filter(selection.takes, cases):
-            job = Job(path, case.name, target, selection.seed, selection.on_gpu, candidate)
+            job = Job(path, case.name, target, selection.seed, selection.device, candidate)
             reason = case.exclusions.get(target)
             plan.outcomes[job] = Outcome(job, "skipped", message=reason) if reason else None
     return plan
@@ -82,16 +84,21 @@ def run_jobs(
             if isinstance(outcome, Lost):
                 lost, outcome = outcome, Outcome(job, timed_out=outcome.timed_out)
                 outcome.fail(stage, f"{job.candidate or job.task}: error: {lost.reason}")
+            if job.on_gpu and outcome.status == "failed":
+                # After a fault, a GPU's driver refuses all that the process asks of it.
+                pool.stop_idle_workers()
             progress.erase()
             yield outcome
             progress.advance(f"{job.task.stem}: {job.case}", outcome.status == "failed")
 
 
-def carry_out(pool: Pool, plans: Sequence[Plan]) -> Iterator[Plan]:
+def carry_out(
+    pool: Pool, plans: Sequence[Plan], work: Callable[[Job], Outcome] = run_case
+) -> Iterator[Plan]:
     """Yields each plan, in order, once it is done."""
     owners = {job: plan for plan in plans for job in plan.waiting}
     pending = list(plans)
-    for outcome in run_jobs(pool, run_case, list(owners)):
+    for outcome in run_jobs(pool, work, list(owners)):
         owners[outcome.job].outcomes[outcome.job] = outcome
         while pending and not pending[0].waiting:
             yield pending.pop(0)

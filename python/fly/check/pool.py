@@ -82,6 +82,11 @@ class Pool:
         """Later runs have at most so many jobs going at a time."""
         self._size = min(self._size, size)
 
+    def stop_idle_workers(self) -> None:
+        """Their successors start afresh."""
+        while self._idle:
+            self._idle.pop().stop()
+
     def _start(self, function: Callable[[A], R], job: A) -> None:
         worker = self._idle.pop() if self._idle else _Worker(self._busy)
         worker.job, worker.deadline = job, time.monotonic() + self._timeout

@@ -13,11 +13,15 @@ from typing import Any, Literal
 
 from fly.check.loading import describe_exception, load_task, source_of
 from fly.device import Device
-from fly.dtypes import Array, wide
+from fly.dtypes import Array, limits, wide
 from fly.errors import Remark
 from fly.task import Case, Trial
 from fly.task.bench import Bench
+from fly.task.cases import Work
 from fly.task.failures import Failure, Refusal, Skip, Stage
+
+# Each is the name of a constructor of Device.
+GPUS = ("hip", "cuda")
 
 
 @dataclass(frozen=True)
@@ -26,8 +30,12 @@ class Job:
     case: str
     target: str
     seed: int = 0
-    on_gpu: bool = False
+    device: str = "sim"  # or one of GPUS
     candidate: Path | None = None  # replaces the task's source
+
+    @property
+    def on_gpu(self) -> bool:
+        return self.device in GPUS
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,7 @@ class Evidence:
     """What a case that ran to its end shows of its kernel and of itself."""
 
     shapes: tuple[tuple[int, ...], ...]
+    has_signed_types: bool
     has_both_signs: bool
     checks_a_reduction: bool
     streams_in_wide_accesses: bool
@@ -46,6 +55,7 @@ class Evidence:
         streamed = [array for kernel in trial.kernels for array in kernel.streamed if array.size]
         return cls(
             tuple(buffer.array.shape for buffer in buffers),
+            any(limits(buffer.array.dtype).min < 0 for buffer in buffers),
             any(_has_both_signs(buffer.array) for buffer in buffers),
             trial.checks_a_reduction,
             any(kernel.streams_in_wide_accesses for kernel in trial.kernels),
@@ -56,6 +66,14 @@ class Evidence:
 def _has_both_signs(array: Array) -> bool:
     sample = wide(array.flat[:4096])
     return bool((sample < 0).any() and (sample > 0).any())
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Of the outputs of a GPU and of the simulator."""
+
+    identical_bytes: int
+    compared_bytes: int
 
 
 @dataclass
@@ -69,7 +87,9 @@ class Outcome:
     counts: dict[str, int] = field(default_factory=dict)
     kernels: list[dict[str, Any]] = field(default_factory=list)  # their reports
     evidence: Evidence | None = None
+    agreement: Agreement | None = None
     milliseconds: float | None = None  # on a GPU, the mean time of the case's calls together
+    work: Work | None = None  # that took that time
     timed_out: bool = False
     seconds: float = 0.0  # that the check took, which says nothing of the kernel's speed
 
@@ -79,15 +99,16 @@ class Outcome:
 
 
 @functools.cache
-def _device(target: str, on_gpu: bool) -> Device:
-    return Device.hip() if on_gpu else Device.simulator(target)
+def open_device(kind: str, target: str = "") -> Device:
+    device: Device = getattr(Device, kind)() if kind in GPUS else Device.simulator(target)
+    return device
 
 
 def prepare(job: Job) -> tuple[Case, Bench]:
     task = load_task(job.task)
     case = next(case for case in task.cases if case.name == job.case)
     source = job.candidate or source_of(job.task, task)
-    return case, Bench(_device(job.target, job.on_gpu), source, task.entry, job.task.parent)
+    return case, Bench(open_device(job.device, job.target), source, task.entry, job.task.parent)
 
 
 def _run_body(case: Case, trial: Trial) -> None:
@@ -123,7 +144,7 @@ def run_trial(case: Case, bench: Bench, seed: int) -> Trial:
     return trial
 
 
-def _check(job: Job, outcome: Outcome) -> None:
+def check(job: Job, outcome: Outcome) -> Trial:
     case, bench = prepare(job)
     worst = 0.0
     if bench.device.is_simulator:
@@ -136,7 +157,7 @@ def _check(job: Job, outcome: Outcome) -> None:
             raise Failure(failure.stage, f"{failure}\n{note}") from None
         raise
     if case.refusal:
-        return
+        return trial
     outcome.worst = max(worst, trial.worst)
     totals = Counter[str]()
     for kernel in trial.kernels:
@@ -145,9 +166,10 @@ def _check(job: Job, outcome: Outcome) -> None:
     outcome.counts, outcome.evidence = dict(totals), Evidence.of(trial)
     if objections := [text for kernel in trial.kernels for text in kernel.objections()]:
         raise Failure("limits", "\n".join(objections))
+    return trial
 
 
-def attempt(work: Callable[[Job, Outcome], None], job: Job) -> Outcome:
+def attempt(work: Callable[[Job, Outcome], object], job: Job) -> Outcome:
     """Turns however `work` ends into the outcome."""
     outcome, start = Outcome(job), time.monotonic()
     with warnings.catch_warnings(record=True) as caught:
@@ -172,4 +194,4 @@ def attempt(work: Callable[[Job, Outcome], None], job: Job) -> Outcome:
 
 
 def run_case(job: Job) -> Outcome:
-    return attempt(_check, job)
+    return attempt(check, job)

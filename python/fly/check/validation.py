@@ -6,12 +6,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from fly.check.grading import RUNS, WARMUPS, grades_of, time_case
+from fly.check.grading import grades_of, time_case
 from fly.check.planning import Plan, carry_out, run_jobs
 from fly.check.pool import Lost, Pool
 from fly.check.probing import Probe, probe_case
 from fly.check.progress import Progress
 from fly.check.running import Job, Outcome
+from fly.task.bench import TIMING_METHOD
 from fly.task.failures import Stage
 
 Verdict = Literal["PASS", "WARN", "FAIL", "SKIP"]
@@ -71,12 +72,13 @@ def _stages(outcomes: Sequence[Outcome]) -> list[Finding]:
 
 def _weaknesses(plan: Plan) -> list[str]:
     shown = [(o, o.evidence) for o in plan.results if o.evidence]
-    not_run = {case.name for case in plan.cases if not case.is_refusal}
+    not_run = {case.name for case in plan.cases if not case.is_refusal and not case.is_timed}
     not_run -= {job.case for job in plan.outcomes}
     found = []
     if len({evidence.shapes for _, evidence in shown}) + len(not_run) < 2:
         found.append("it has only one shape")
-    if not any(evidence.has_both_signs for _, evidence in shown):
+    could_have = any(evidence.has_signed_types for _, evidence in shown)
+    if could_have and not any(evidence.has_both_signs for _, evidence in shown):
         found.append("no array has both signs")
     multiplies = any(outcome.counts.get("matrix_instructions") for outcome, _ in shown)
     if multiplies and not any(evidence.checks_a_reduction for _, evidence in shown):
@@ -117,9 +119,10 @@ def _record(plan: Plan) -> Finding:
 def _report(plan: Plan, probes: Sequence[tuple[Outcome, Probe]]) -> dict[str, Any]:
     findings = _stages(plan.results)
     if findings[5].verdict == "PASS":
-        timed = f"the mean of {RUNS} runs after {WARMUPS} warm-ups"
         on_gpu = any(job.on_gpu for job in plan.outcomes)
-        findings[5] = Finding("PASS", timed if on_gpu else "the simulator's counts, not times")
+        findings[5] = Finding(
+            "PASS", TIMING_METHOD if on_gpu else "the simulator's counts, not times"
+        )
     outside = (f"it reads {file}" for _, probe in probes for file in probe.outside_files)
     everything = [*plan.results, *(outcome for outcome, _ in probes)]
     findings += [

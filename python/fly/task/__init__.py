@@ -5,12 +5,11 @@ import numpy as np
 
 from fly.dtypes import Array, DType, largest, pack, rounded, roundoff, unpack, wide
 from fly.task.cases import Case, Task
+from fly.task.chips import AMD, CDNA
 from fly.task.kernel import Kernel
 from fly.task.limits import Limit, at_least, exactly
 from fly.task.pytorch import Model
 from fly.task.trial import Trial
-
-CDNA = ("gfx942", "gfx950")
 
 f32: DType = np.dtype(np.float32)
 f16: DType = np.dtype(np.float16)
@@ -24,6 +23,7 @@ i64: DType = np.dtype(np.int64)
 u8: DType = np.dtype(np.uint8)
 
 __all__ = [
+    "AMD",
     "CDNA",
     "Array",
     "Case",

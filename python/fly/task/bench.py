@@ -12,10 +12,19 @@ from fly.device import Device
 from fly.errors import Error
 from fly.module import Module
 from fly.program import Entry, Program
+from fly.task.chips import AMD
+from fly.task.failures import Skip
 from fly.task.memory import Buffer
 from fly.tensors import Staging
 
+WARMUPS, RUNS = 10, 100
+TIMING_METHOD = f"the mean of {RUNS} runs after {WARMUPS} warm-ups"
+
 _GUARD_BYTES = 4096
+
+
+class ReachedTheCall(Skip):
+    """How a bench ends a case early."""
 
 
 @functools.lru_cache(maxsize=32)
@@ -24,7 +33,12 @@ def compiled(
 ) -> Program:
     """Cases that differ only at run time share a program."""
     program = Program(Module(files, dict(parameters)), device)
-    if not program.code_object or not program.report:
+    if device.target in AMD:
+        # A GPU's program has its code object already.
+        has_kernel = (not device.is_simulator or program.code_object) and bool(program.report)
+    else:
+        has_kernel = ".entry " in program.assembly
+    if not has_kernel:
         raise Error(f"{files[0]} has no kernel")
     return program
 

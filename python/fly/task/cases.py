@@ -2,12 +2,14 @@
 
 import difflib
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Concatenate, ParamSpec, Protocol, Self, overload
 
 import numpy as np
 
 from fly.errors import Error
 from fly.module import expression, targets
+from fly.task.chips import AMD, known_targets
 from fly.task.failures import misuse, task_line
 from fly.task.public import PUBLIC_TASKS
 from fly.task.trial import Trial
@@ -22,10 +24,7 @@ class _TakesT(Protocol[P]):
 
 
 def _exclusions(supported: tuple[str, ...], because: str) -> dict[str, str]:
-    for target in supported:
-        if target not in targets():
-            raise misuse(f"unknown target {target!r}: Fly knows {', '.join(targets())}")
-    if not supported or not because:
+    if not known_targets(supported) or not because:
         raise misuse("name the targets that are supported, and say why the others are not")
     return {target: because for target in targets() if target not in supported}
 
@@ -43,6 +42,14 @@ def _word(value: object) -> str:
         return getattr(value, "__name__", repr(value) if own_text else type(value).__name__)
 
 
+@dataclass(frozen=True)
+class Work:
+    """What a timed call does. 0 means that it is not known."""
+
+    flops: float = 0
+    traffic: float = 0  # in bytes
+
+
 class Case:
     """A function with its arguments. Each method returns the case, so they chain."""
 
@@ -52,6 +59,7 @@ class Case:
         self.public_tasks: tuple[str, ...] = ()
         self.exclusions: dict[str, str] = {}
         self.refusal = ""
+        self.work: Work | None = None  # of a case that is only timed
 
     def named(self, name: str) -> Self:
         """Replaces the name, which is made of the function's and the arguments."""
@@ -61,6 +69,13 @@ class Case:
     def full(self, only_then: bool = True) -> Self:
         """Runs it only under --full."""
         self.is_full = only_then
+        return self
+
+    def timed(self, *, flops: float = 0, traffic: float = 0) -> Self:
+        """Runs it only under --time, up to its first call. By default the traffic is its arrays."""
+        if not (0 <= flops < np.inf and 0 <= traffic < np.inf):
+            raise misuse("`flops` and `traffic` must be finite, and not negative")
+        self.work = Work(flops, traffic)
         return self
 
     def only(self, *supported: str, because: str) -> Self:
@@ -91,12 +106,32 @@ class Task:
     def __init__(self, source: str = "", *, entry: str = "") -> None:
         self.source, self.entry = source, entry
         self.cases: list[Case] = []
-        self.exclusions: dict[str, str] = {}
+        self._exclusions: dict[str, str] = {}
+        self._invited = set(AMD)
 
     def only(self, *supported: str, because: str) -> Self:
         """Skips every case on other targets."""
-        self.exclusions |= _exclusions(supported, because)
+        self._exclusions |= _exclusions(supported, because)
+        self._invited.update(supported)
         return self
+
+    def also(self, *more: str) -> Self:
+        """Runs on these targets too, whatever `only` has said. At first a task is for AMD's."""
+        self._invited.update(known_targets(more))
+        for target in more:
+            self._exclusions.pop(target, None)
+        return self
+
+    @property
+    def targets(self) -> list[str]:
+        """Those that it runs on, or is shown as skipped on, unless others are asked for."""
+        return [target for target in targets() if target in self._invited]
+
+    @property
+    def exclusions(self) -> dict[str, str]:
+        """Why each target is skipped."""
+        uninvited = (target for target in targets() if target not in self._invited)
+        return {t: f'the task does not say `.also("{t}")`' for t in uninvited} | self._exclusions
 
     @overload
     def case(

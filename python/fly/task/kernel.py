@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +11,7 @@ from fly.dtypes import Array
 from fly.errors import Error
 from fly.program import Entry
 from fly.task.bench import Bench, Usage
+from fly.task.chips import AMD, known_targets
 from fly.task.failures import Failure, Refusal, misuse, task_line
 from fly.task.limits import Limit, as_limit
 from fly.task.memory import Ledger
@@ -22,6 +23,11 @@ _BYTES = ("global_bytes_read", "global_bytes_written")
 _NARROW_BYTES = ("narrow_bytes_read", "narrow_bytes_written")
 _TRAFFIC_SLACK = 1.05
 _NARROW_SHARE = 0.05
+# Those of `figures`. They must be told from counts even on a target that has no report.
+REPORT_FIGURES = (
+    "vgprs", "agprs", "sgprs", "spills", "scratch_bytes", "lds_bytes", "occupancy",
+    "machine_instructions",
+)  # fmt: skip
 
 
 def figures(kernel: Mapping[str, Any]) -> dict[str, int]:
@@ -32,11 +38,14 @@ def figures(kernel: Mapping[str, Any]) -> dict[str, int]:
 
 
 class Kernel:
-    """Limits may be set before or after the calls. Counts are summed over all of them."""
+    """Limits may be set before or after the calls. Counts are summed over all of them.
+
+    A limit holds wherever its figure exists: counts in the simulator, and a report on AMD's chips.
+    """
 
     def __init__(self, entry: Entry, bench: Bench, ledger: Ledger) -> None:
         self._entry, self._bench, self._ledger = entry, bench, ledger
-        self.report = entry.program.report
+        self.report = entry.program.report if bench.device.target in AMD else []
         self.usage = Usage()
         self.streamed: list[Array] = []  # the arrays under `limit_traffic`
         self.streams_in_wide_accesses = False
@@ -73,7 +82,7 @@ class Kernel:
 
     def limit(self, /, **limits: Limit | float) -> None:
         """Limits figures of each kernel's report, and the simulator's totals."""
-        known = figures(self.report[0])
+        known = figures(self.report[0]) if self.report else REPORT_FIGURES
 
         def rule() -> Iterator[str]:
             for name, limit in limits.items():
@@ -156,10 +165,14 @@ class Kernel:
                     raise Failure("task", f"a loop has no figure {name!r}, only {names}")
                 yield as_limit(limit).objection(f"{name} in the loop {main['label']}", main[name])
 
-        self._add(rule)
+        if self.report:
+            self._add(rule)
 
-    def limit_assembly(self, pattern: str, limit: Limit | float) -> None:
-        """Limits how many lines of the assembly start with a regular expression."""
+    def limit_assembly(self, pattern: str, limit: Limit | float, on: Sequence[str] = AMD) -> None:
+        """Limits how many lines of these targets' assembly start with a regular expression."""
+        names = (on,) if isinstance(on, str) else tuple(on)
+        if self._bench.device.target not in known_targets(names):
+            return
         expression = re.compile(rf"^\s+(?:{pattern})", re.MULTILINE)
 
         def rule() -> Iterator[str]:
