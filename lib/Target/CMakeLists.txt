@@ -13,7 +13,7 @@ set_source_files_properties(LinkDevice.c PROPERTIES
   OBJECT_DEPENDS ${bitcode} COMPILE_OPTIONS --embed-dir=${CMAKE_CURRENT_BINARY_DIR})
 
 fly_library(FlyTarget
-  SOURCES Buffers.c CallCheck.c CodeGen.c Hazards.c Host.c Intrinsics.c IntrinsicTable.c Ir.c Isolate.c Job.c
-    LdsAddresses.c LinkDevice.c Lld.cpp Prepare.c Report.c Trial.c Usage.c
+  SOURCES Buffers.c CallCheck.c CodeGen.c Estimate.c Hazards.c Host.c Intrinsics.c IntrinsicTable.c Ir.c Isolate.c Job.c
+    LdsAddresses.c LinkDevice.c Lld.cpp Mca.cpp Prepare.c Report.c Trial.c Usage.c
   LINKS FlyAtoms FlySupport
     ${LLVM_LIBRARY_DIR}/liblldELF.a ${LLVM_LIBRARY_DIR}/liblldCommon.a LLVM z zstd ${CMAKE_DL_LIBS})

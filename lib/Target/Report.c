@@ -1,8 +1,8 @@
-// Works out each kernel's occupancy, and writes the report as text or as JSON.
+// Writes the report as text or as JSON.
 
 #include "Target/Report.h"
 
-#include "Target/Usage.h"
+#include "Target/Estimate.h"
 
 static const struct {
   const char *key, *title;
@@ -22,32 +22,8 @@ static const struct {
     [FLY_CLASS_OTHER] = {"other", "other"},
 };
 
-typedef struct Occupancy {
-  unsigned wavesPerSimd;
-  const char *limit;
-} Occupancy;
-
-static unsigned divideUp(unsigned value, unsigned divisor) {
-  return (value + divisor - 1) / divisor;
-}
-
-// Scalar registers are left out, and so is the rule that only whole workgroups are resident.
-static Occupancy findOccupancy(const FlyKernelUsage *kernel, const FlyChip *chip) {
-  enum { SIMDS_PER_POOL = 4 };
-  Occupancy occupancy = {chip->maxWavesPerSimd, "the chip"};
-  unsigned granules = divideUp(kernel->allVectorRegisters, chip->registerGranule);
-  unsigned byRegisters = granules ? chip->registerFile / (granules * chip->registerGranule) : ~0u;
-  if (byRegisters < occupancy.wavesPerSimd)
-    occupancy = (Occupancy){byRegisters, "registers"};
-  if (kernel->ldsBytes) {
-    unsigned allocated = divideUp(kernel->ldsBytes, chip->ldsGranule) * chip->ldsGranule;
-    unsigned waves =
-        chip->ldsPoolBytes / allocated * divideUp(kernel->maxWorkgroupSize, chip->waveSize);
-    unsigned byLds = waves < SIMDS_PER_POOL ? 1 : waves / SIMDS_PER_POOL;
-    if (byLds < occupancy.wavesPerSimd)
-      occupancy = (Occupancy){byLds, "LDS"};
-  }
-  return occupancy;
+static unsigned matrixPercent(FlyEstimate estimate) {
+  return (unsigned)(100.0 * estimate.matrixCycles / estimate.cycles + 0.5);
 }
 
 static void writeJsonString(FlyText *out, const char *text) {
@@ -69,20 +45,41 @@ static void writeKernelJson(FlyText *out, FlyKernelUsage *kernel, const FlyChip 
                 "\"instructions\": %u, \"loops\": [",
                 kernel->vgprs, kernel->agprs, kernel->sgprs,
                 kernel->vgprSpills + kernel->sgprSpills, kernel->scratchBytes, kernel->ldsBytes,
-                findOccupancy(kernel, chip).wavesPerSimd, kernel->instructions);
+                flyFindOccupancy(kernel, chip).wavesPerSimd, kernel->instructions);
   FLY_FOR_EACH (loop, kernel->loops) {
-    flyTextFormat(out, "%s\n    {\"label\": \"%s\", \"depth\": %u, \"instructions\": %u",
+    flyTextFormat(out, "%s\n    {\"label\": \"%s\", \"depth\": %u, \"instructions\": %zu",
                   loop == kernel->loops.items ? "" : ",", loop->label, loop->depth,
-                  loop->instructions);
+                  loop->code.count);
     for (int i = 0; i < FLY_CLASS_COUNT; ++i)
       flyTextFormat(out, ", \"%s\": %u", classNames[i].key, loop->mix[i]);
-    flyTextPut(out, "}");
+    if (loop->estimate.cycles)
+      flyTextFormat(out, ", \"estimated_cycles\": %u, \"estimated_matrix_percent\": %u}",
+                    loop->estimate.cycles, matrixPercent(loop->estimate));
+    else
+      flyTextPut(out, ", \"estimated_cycles\": null, \"estimated_matrix_percent\": null}");
   }
   flyTextPut(out, "]}");
 }
 
+static void writeEstimates(FlyText *out, const FlyRegion *loops, size_t count) {
+  bool multiplies = false;
+  flyTextFormat(out, "\n  %-16s", "estimated cycles");
+  for (size_t i = 0; i < count; ++i) {
+    unsigned cycles = loops[i].estimate.cycles;
+    flyTextFormat(out, " %9s", cycles ? flyFormat(out->arena, "%u", cycles) : "unknown");
+    multiplies |= loops[i].mix[FLY_CLASS_MATRIX] != 0;
+  }
+  if (multiplies)
+    flyTextFormat(out, "\n  %-16s", "est. matrix busy");
+  for (size_t i = 0; multiplies && i < count; ++i)
+    if (loops[i].estimate.cycles)
+      flyTextFormat(out, " %8u%%", matrixPercent(loops[i].estimate));
+    else
+      flyTextFormat(out, " %9s", "unknown");
+}
+
 // A column for each loop, and a row for each class that some loop has.
-static void writeLoopTable(FlyText *out, const FlyLoopUsage *loops, size_t count) {
+static void writeLoopTable(FlyText *out, const FlyRegion *loops, size_t count) {
   flyTextFormat(out, "\n  %-16s", "loop");
   for (size_t i = 0; i < count; ++i)
     flyTextFormat(out, " %9s", loops[i].label);
@@ -91,7 +88,7 @@ static void writeLoopTable(FlyText *out, const FlyLoopUsage *loops, size_t count
     flyTextFormat(out, " %9u", loops[i].depth);
   flyTextFormat(out, "\n  %-16s", "instructions");
   for (size_t i = 0; i < count; ++i)
-    flyTextFormat(out, " %9u", loops[i].instructions);
+    flyTextFormat(out, " %9zu", loops[i].code.count);
   for (int class = 0; class < FLY_CLASS_COUNT; ++class) {
     unsigned total = 0;
     for (size_t i = 0; i < count; ++i)
@@ -102,11 +99,12 @@ static void writeLoopTable(FlyText *out, const FlyLoopUsage *loops, size_t count
     for (size_t i = 0; i < count; ++i)
       flyTextFormat(out, " %9u", loops[i].mix[class]);
   }
+  writeEstimates(out, loops, count);
   flyTextPut(out, "\n");
 }
 
 static void writeKernelText(FlyText *out, FlyKernelUsage *kernel, const FlyChip *chip) {
-  Occupancy occupancy = findOccupancy(kernel, chip);
+  FlyOccupancy occupancy = flyFindOccupancy(kernel, chip);
   flyTextFormat(out, "kernel %s on %s\n", kernel->name, chip->name);
   flyTextFormat(out, "  VGPRs            %9u\n", kernel->vgprs);
   if (chip->bit & FLY_GFX9)
@@ -131,16 +129,26 @@ static void writeKernelText(FlyText *out, FlyKernelUsage *kernel, const FlyChip 
 void flyTargetWriteReport(const char *assembly, const FlyChip *chip, bool json, FlyText *out) {
   FlyArena arena = {0};
   FlyKernelUsages kernels = flyReadKernelUsage(&arena, assembly);
+  flyEstimateCycles(kernels, chip, false);
+  bool hasLoops = false;
   if (json)
     flyTextFormat(out, "{\"target\": \"%s\", \"kernels\": [\n", chip->name);
   FLY_FOR_EACH (kernel, kernels) {
     if (kernel != kernels.items)
       flyTextPut(out, json ? ",\n" : "\n");
     (json ? writeKernelJson : writeKernelText)(out, kernel, chip);
+    hasLoops |= kernel->loops.count != 0;
   }
   if (json)
     flyTextPut(out, "\n]}\n");
   else if (!kernels.count)
     flyTextPut(out, "no kernels\n");
+  else if (hasLoops)
+    flyTextPut(
+        out,
+        "\nEstimates are llvm-mca's, for one iteration of a lone wave; nothing was measured.\n");
+  if (!json && hasLoops && chip->bit & FLY_RDNA)
+    flyTextPut(out, "Its model of this chip has no matrix unit, so WMMAs hold the vector ALU at "
+                    "their peak rate.\n");
   flyArenaRelease(&arena);
 }

@@ -30,13 +30,10 @@ static const struct {
     {"{global,buffer,flat,tensor}_{store,atomic}*", FLY_CLASS_GLOBAL_STORE},
 };
 
-// Cuts `line`, which starts with an instruction, after its name.
-static FlyInstructionClass classify(char *line) {
-  line[strcspn(line, ";")] = '\0';
-  bool writesLds = strstr(line, " lds");
-  line[strcspn(line, " \t")] = '\0';
+static FlyInstructionClass classify(const char *name, const char *operands) {
+  bool writesLds = strstr(operands, " lds");
   for (size_t i = 0; i < FLY_COUNT(classes); ++i)
-    if (flyPatternMatches(classes[i].pattern, line))
+    if (flyPatternMatches(classes[i].pattern, name))
       return classes[i].class == FLY_CLASS_GLOBAL_LOAD && writesLds ? FLY_CLASS_LOAD_TO_LDS
                                                                     : classes[i].class;
   return FLY_CLASS_OTHER;
@@ -49,6 +46,7 @@ typedef struct Reader {
   FlyMap loopNumbers;      // from a header block's number to 1 + its index in function.loops
   size_t loop;             // likewise for the current block; 0 outside loops
   const char *label;       // of the current block
+  const char *block;       // its name in LLVM IR
   bool isAfterKernel, isInMetadata;
   size_t kernelsDescribed;
 } Reader;
@@ -70,8 +68,8 @@ static void enterLoop(Reader *reader, const char *header, const char *depth) {
   if (reader->loop)
     return;
   FLY_PUSH(reader->arena, reader->function.loops,
-           (FlyLoopUsage){flyFormat(reader->arena, ".L%.*s", (int)strcspn(header, " :"), header),
-                          number(depth + strlen("Depth="))});
+           (FlyRegion){flyFormat(reader->arena, ".L%.*s", (int)strcspn(header, " :"), header),
+                       number(depth + strlen("Depth="))});
   reader->loop = reader->function.loops.count;
   flyMapSet(reader->arena, &reader->loopNumbers, key, (void *)reader->loop);
 }
@@ -95,19 +93,27 @@ static void readComment(Reader *reader, const char *comment) {
   }
 }
 
+static void readInstruction(Reader *reader, char *text) {
+  text[strcspn(text, ";")] = '\0';
+  const char *name = strsep(&text, " \t"), *operands = text ? text : "";
+  FlyInstruction instruction = {name, operands, classify(name, operands), reader->block};
+  FlyKernelUsage *function = &reader->function;
+  FlyRegion *region = reader->loop ? &function->loops.items[reader->loop - 1] : &function->outside;
+  ++function->instructions;
+  ++region->mix[instruction.class];
+  FLY_PUSH(reader->arena, region->code, instruction);
+}
+
 static void readCode(Reader *reader, char *line) {
   if (after(line, ".LBB") || after(line, "; %bb.")) {
     reader->label = after(line, ".L");
     reader->loop = 0;
+    const char *name = strstr(line + 1, "; %");
+    reader->block = name ? name + strlen("; %") : NULL;
   }
   char *text = line + strspn(line, " \t");
   if (islower((unsigned char)*text) && text != line && text[strcspn(text, " \t:")] != ':') {
-    ++reader->function.instructions;
-    if (reader->loop) {
-      FlyLoopUsage *loop = &reader->function.loops.items[reader->loop - 1];
-      ++loop->instructions;
-      ++loop->mix[classify(text)];
-    }
+    readInstruction(reader, text);
   } else if (after(text, ".amdhsa_kernel ")) {
     FLY_PUSH(reader->arena, reader->kernels, reader->function);
     reader->isAfterKernel = true;
@@ -155,4 +161,26 @@ FlyKernelUsages flyReadKernelUsage(FlyArena *arena, const char *assembly) {
     if (!kernel->vgprs)
       kernel->vgprs = kernel->allVectorRegisters - kernel->agprs;
   return reader.kernels;
+}
+
+static unsigned divideUp(unsigned value, unsigned divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+FlyOccupancy flyFindOccupancy(const FlyKernelUsage *kernel, const FlyChip *chip) {
+  enum { SIMDS_PER_POOL = 4 };
+  FlyOccupancy occupancy = {chip->maxWavesPerSimd, "the chip"};
+  unsigned granules = divideUp(kernel->allVectorRegisters, chip->registerGranule);
+  unsigned byRegisters = granules ? chip->registerFile / (granules * chip->registerGranule) : ~0u;
+  if (byRegisters < occupancy.wavesPerSimd)
+    occupancy = (FlyOccupancy){byRegisters, "registers"};
+  if (kernel->ldsBytes) {
+    unsigned allocated = divideUp(kernel->ldsBytes, chip->ldsGranule) * chip->ldsGranule;
+    unsigned waves =
+        chip->ldsPoolBytes / allocated * divideUp(kernel->maxWorkgroupSize, chip->waveSize);
+    unsigned byLds = waves < SIMDS_PER_POOL ? 1 : waves / SIMDS_PER_POOL;
+    if (byLds < occupancy.wavesPerSimd)
+      occupancy = (FlyOccupancy){byLds, "LDS"};
+  }
+  return occupancy;
 }

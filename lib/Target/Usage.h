@@ -23,12 +23,26 @@ typedef enum FlyInstructionClass {
   FLY_CLASS_COUNT,
 } FlyInstructionClass;
 
-// The instructions of a loop do not include those of the loops inside it.
-typedef struct FlyLoopUsage {
+typedef struct FlyInstruction {
+  const char *name, *operands;
+  FlyInstructionClass class;
+  const char *block; // the name of the block of LLVM IR that it comes from; null if it has none
+} FlyInstruction;
+
+// In clock cycles, for one pass of one wave that has a SIMD to itself.
+typedef struct FlyEstimate {
+  unsigned cycles;                     // 0 if unknown
+  unsigned matrixCycles, vectorCycles; // for which those units are busy
+} FlyEstimate;
+
+// A loop without the loops inside it, or with depth 0 the code outside all loops.
+typedef struct FlyRegion {
   const char *label;
-  unsigned depth, instructions;
+  unsigned depth;
   unsigned mix[FLY_CLASS_COUNT];
-} FlyLoopUsage;
+  FLY_ARRAY(FlyInstruction) code;
+  FlyEstimate estimate;
+} FlyRegion;
 
 typedef struct FlyKernelUsage {
   const char *name;
@@ -39,11 +53,20 @@ typedef struct FlyKernelUsage {
   unsigned ldsBytes;     // without what a launch adds
   unsigned maxWorkgroupSize;
   unsigned instructions;
-  FLY_ARRAY(FlyLoopUsage) loops;
+  FlyRegion outside;
+  FLY_ARRAY(FlyRegion) loops;
 } FlyKernelUsage;
 
 typedef FLY_ARRAY(FlyKernelUsage) FlyKernelUsages;
 
 FlyKernelUsages flyReadKernelUsage(FlyArena *arena, const char *assembly);
+
+typedef struct FlyOccupancy {
+  unsigned wavesPerSimd;
+  const char *limit;
+} FlyOccupancy;
+
+// Scalar registers are left out, and so is the rule that only whole workgroups are resident.
+FlyOccupancy flyFindOccupancy(const FlyKernelUsage *kernel, const FlyChip *chip);
 
 #endif

@@ -144,7 +144,8 @@ const FlyCommand flyCompileCommand = {
 const FlyCommand flyReportCommand = {
     "report", "Show each kernel's registers, LDS, occupancy and loops",
     "Usage: fly report FILE... --target CHIP [-D NAME=VALUE]... [--json] [-o OUT]\n\n"
-    "Compiles the kernels in the files, and reports on their machine code.\n\n" TARGET_HELP
+    "Compiles the kernels in the files, and reports on their machine code. The cycles of a\n"
+    "loop are llvm-mca's estimate, not a measurement.\n\n" TARGET_HELP
     "  --json         write JSON instead of a table\n"
     "  -o OUT         write there instead of to standard output\n",
     runReport};
