@@ -31,7 +31,9 @@ if config.sanitizers:
     config.environment["TSAN_OPTIONS"] = "ignore_noninstrumented_modules=1:exitcode=99"
 
 sanitize = f"-fsanitize={config.sanitizers}" if config.sanitizers else ""
+cuda_double = "%root/test/Runtime/Inputs/cuda-double.c -I%root/lib -I%root/include"
 config.substitutions += [
+    ("%cuda-double", f"clang -Wall -Werror -shared -fPIC {cuda_double}"),
     ("%cc", f"clang -Wall -Wextra -Werror {sanitize} -I{config.fly_source}/include"),
     ("%python", os.path.join(config.fly_source, "build", "env", "test", "bin", "python")),
     ("%inputs", os.path.join(config.test_source_root, "Inputs")),

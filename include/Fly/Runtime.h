@@ -65,10 +65,14 @@ static inline bool flyDeviceIsNull(FlyDevice device) { return !device.ptr; }
 // variable FLY_HIP_LIBRARY names. Each later call makes this GPU the thread's current one in HIP.
 FLY_RUNTIME_EXPORTED FlyDevice flyDeviceCreateHip(int ordinal, FlyMessageHandler handler);
 
+// The GPU that CUDA numbers `ordinal`. This loads libcuda.so.1, or the file that FLY_CUDA_LIBRARY
+// names. It works in the GPU's primary context, and leaves each thread's current one as it was.
+FLY_RUNTIME_EXPORTED FlyDevice flyDeviceCreateCuda(int ordinal, FlyMessageHandler handler);
+
 // Also unloads its modules. Free its memory, streams and events first.
 FLY_RUNTIME_EXPORTED void flyDeviceDestroy(FlyDevice device);
 
-// The target to compile for, such as "gfx942". It lasts as long as the device.
+// The target to compile for, such as "gfx942" or "sm_90". It lasts as long as the device.
 FLY_RUNTIME_EXPORTED FlyString flyDeviceGetChip(FlyDevice device);
 
 FLY_RUNTIME_EXPORTED bool flyDeviceIsSimulator(FlyDevice device);
@@ -83,8 +87,9 @@ FLY_RUNTIME_EXPORTED bool flyDeviceSynchronize(FlyDevice device);
 
 //===-- Streams and events ----------------------------------------------------------------------===
 
-// Work on one stream runs in order. A null stream is the default one. On a HIP device `ptr` is the
-// hipStream_t, so a stream made elsewhere can be used. The simulator finishes all work at once.
+// Work on one stream runs in order. A null stream is the default one. On a GPU `ptr` is the
+// hipStream_t or CUstream, so a stream made elsewhere can be used. The simulator finishes all work
+// at once.
 typedef struct FlyStream {
   void *ptr;
 } FlyStream;
@@ -100,7 +105,7 @@ FLY_RUNTIME_EXPORTED FlyStream flyStreamCreate(FlyDevice device);
 FLY_RUNTIME_EXPORTED bool flyStreamDestroy(FlyDevice device, FlyStream stream);
 FLY_RUNTIME_EXPORTED bool flyStreamSynchronize(FlyDevice device, FlyStream stream);
 
-// A point in a stream. On a HIP device `ptr` is the hipEvent_t.
+// A point in a stream. On a GPU `ptr` is the hipEvent_t or CUevent.
 typedef struct FlyEvent {
   void *ptr;
 } FlyEvent;
@@ -122,7 +127,7 @@ FLY_RUNTIME_EXPORTED bool flyEventMeasure(FlyDevice device, FlyEvent start, FlyE
 
 //===-- Memory ----------------------------------------------------------------------------------===
 
-// What a kernel takes as a pointer. The host must not read through it. On a HIP device, memory
+// What a kernel takes as a pointer. The host must not read through it. On a GPU, memory
 // allocated elsewhere serves too.
 typedef uint64_t FlyDeviceAddress;
 
@@ -152,8 +157,8 @@ typedef struct FlyDeviceModule {
 
 static inline bool flyDeviceModuleIsNull(FlyDeviceModule module) { return !module.ptr; }
 
-// A HIP device takes a code object. The simulator takes AMDGPU LLVM IR, as text or bitcode. The
-// image is copied.
+// A HIP device takes a code object, and a CUDA device PTX. The simulator takes LLVM IR for its
+// chip, as text or bitcode. The image is copied.
 FLY_RUNTIME_EXPORTED FlyDeviceModule flyDeviceModuleCreate(FlyDevice device, FlyString image);
 
 // Its kernels must have finished.
@@ -198,8 +203,8 @@ FLY_RUNTIME_EXPORTED bool flyDeviceCallHostFunction(FlyDevice device, FlyHostFun
 // It gives results, faults and counts, but no times. A fault makes its launch fail.
 FLY_RUNTIME_EXPORTED FlyDevice flyDeviceCreateSimulator(FlyString chip, FlyMessageHandler handler);
 
-// The first GPU if there is one and it is that chip, or else the simulator. With an empty `chip`
-// any GPU will do, and without one it is an error.
+// The first GPU of that chip's vendor if it is that chip, or else the simulator. With an empty
+// `chip` any GPU will do, AMD's before NVIDIA's, and without one it is an error.
 FLY_RUNTIME_EXPORTED FlyDevice flyDeviceCreateDefault(FlyString chip, FlyMessageHandler handler);
 
 // The functions below do nothing on another kind of device; those that can fail, fail.

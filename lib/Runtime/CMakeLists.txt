@@ -1,4 +1,4 @@
-set(core Device.c Hip.c HostCalls.c)
+set(core Cuda.c Device.c Gpu.c Hip.c HostCalls.c TensorMap.c)
 fly_library(FlyDevices SOURCES ${core} Image.c Jit.c Simulator.c
   LINKS FlySim FlyTarget ${CMAKE_DL_LIBS})
 

@@ -5,6 +5,7 @@
 #define FLY_RUNTIME_DEVICE_H
 
 #include "Fly/Runtime.h"
+#include "Runtime/TensorMap.h"
 #include "Support/Diagnostic.h"
 
 typedef struct FlyDeviceState FlyDeviceState;
@@ -49,6 +50,8 @@ typedef struct FlyDeviceKind {
   void *(*findKernel)(FlyDeviceState *device, void *module, const char *name);
   bool (*launch)(FlyDeviceState *device, void *kernel, const char *name, const FlyLaunch *launch,
                  void *const *arguments, size_t argumentCount);
+  // Null for a kind that has none. The tensor is within the limits, and not empty.
+  bool (*encodeTensorMap)(FlyDeviceState *device, const FlyTiledTensor *tensor, FlyTensorMap *map);
 } FlyDeviceKind;
 
 // The first member of each kind's own state.
@@ -79,8 +82,5 @@ FLY_PRINTF(2) bool flyDeviceFail(FlyDeviceState *device, const char *format, ...
 void flyDevicePrint(FlyDeviceState *device, FlyString text);
 // A sink that passes on to the device's handler.
 FlyDiagnosticSink flyDeviceSink(FlyDeviceState *device);
-
-// Whether trying HIP is worth its time: the kernel's driver is there, or a library was named.
-bool flyHipMayHaveDevice(void);
 
 #endif

@@ -1,11 +1,9 @@
 // The device that runs kernels on an AMD GPU, through libamdhip64. The library is loaded when such
-// a device is created, and stays loaded: it has threads and exit handlers of its own.
+// a device is created.
 
-#include "Runtime/Device.h"
 #include "Runtime/HipApi.h"
 
 #include <ctype.h>
-#include <dlfcn.h>
 #include <elf.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -121,7 +119,12 @@ static void *load(FlyDeviceState *device, FlyString image) {
   Hip *hip = hipOf(device);
   void *module = NULL;
   if (!isWholeCodeObject(image)) {
-    flyDeviceFail(device, "the image is not a whole AMDGPU code object");
+    FlyString target = flyGpuFindPtxTarget(image.data);
+    if (target.length)
+      flyDeviceFail(device, "the image is PTX for %.*s, but the GPU is a %s", (int)target.length,
+                    target.data, device->chip);
+    else
+      flyDeviceFail(device, "the image is not a whole AMDGPU code object");
     return NULL;
   }
   if (!activate(hip))
@@ -157,14 +160,8 @@ static bool launchClusters(Hip *hip, void *kernel, const char *name, const FlyLa
                          "cannot launch '%s' in clusters: this HIP library has no "
                          "hipDrvLaunchKernelEx",
                          name);
-  FlyHipLaunchAttribute attribute = {FLY_HIP_ATTRIBUTE_CLUSTER_DIMENSION};
-  FlyHipLaunchConfig config = {.sharedMemBytes = launch->dynamicLdsBytes,
-                               .stream = launch->stream.ptr,
-                               .attrs = &attribute,
-                               .numAttrs = 1};
-  memcpy(attribute.value.clusterDim, launch->cluster, sizeof launch->cluster);
-  memcpy(config.gridDim, launch->grid, sizeof launch->grid);
-  memcpy(config.blockDim, launch->block, sizeof launch->block);
+  FlyGpuLaunchAttribute attribute;
+  FlyGpuLaunchConfig config = flyGpuConfigureClusters(launch, &attribute);
   return CALL(hip, hipDrvLaunchKernelEx, &config, kernel, arguments, NULL);
 }
 
@@ -185,20 +182,15 @@ static const FlyDeviceKind hipKind = {
 
 //===-- Finding the library and the GPU ---------------------------------------------------------===
 
-static const char *environment(const char *variable) {
-  const char *value = secure_getenv(variable);
-  return value && *value ? value : NULL;
-}
-
 bool flyHipMayHaveDevice(void) {
-  return environment(libraryVariable) || !access("/dev/kfd", F_OK) || !access("/dev/dxg", F_OK);
+  return flyGpuEnvironment(libraryVariable) || !access("/dev/kfd", F_OK) ||
+         !access("/dev/dxg", F_OK);
 }
 
 static void *openLibrary(Hip *hip) {
-  enum { FLAGS = RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE };
-  const char *named = environment(libraryVariable);
+  const char *named = flyGpuEnvironment(libraryVariable);
   if (named) {
-    void *library = dlopen(named, FLAGS);
+    void *library = dlopen(named, FLY_GPU_LIBRARY_FLAGS);
     if (!library)
       flyDeviceFail(&hip->device, "cannot load HIP from %s: %s", libraryVariable, dlerror());
     return library;
@@ -207,13 +199,13 @@ static void *openLibrary(Hip *hip) {
   // First the copy that the process already has, whose streams and memory it may pass us. Then the
   // loader's own search, and ROCm's folder.
   static const char *const versions[] = {"", ".7", ".6", ".5"};
-  const char *rocm = environment("ROCM_PATH") ? environment("ROCM_PATH") : "/opt/rocm";
+  const char *rocm = flyGpuEnvironment("ROCM_PATH") ? flyGpuEnvironment("ROCM_PATH") : "/opt/rocm";
   for (int place = 0; place < 3; ++place)
     for (size_t i = 0; i < FLY_COUNT(versions); ++i) {
       char path[4096];
       snprintf(path, sizeof path, "%s%slibamdhip64.so%s", place == 2 ? rocm : "",
                place == 2 ? "/lib/" : "", versions[i]);
-      void *library = dlopen(path, FLAGS | (place == 0 ? RTLD_NOLOAD : 0));
+      void *library = dlopen(path, FLY_GPU_LIBRARY_FLAGS | (place == 0 ? RTLD_NOLOAD : 0));
       if (library)
         return library;
     }
@@ -243,12 +235,8 @@ static bool findFunctions(Hip *hip, void *library) {
 static bool checkOrdinal(Hip *hip) {
   int count = 0, error = hip->api.hipGetDeviceCount(&count);
   bool isAbsence = error == FLY_HIP_ERROR_NO_DEVICE || error == FLY_HIP_ERROR_INVALID_DEVICE;
-  if (isAbsence || (!error && count == 0))
-    return flyDeviceFail(&hip->device, "HIP finds no AMD GPU");
-  if (!check(hip, "hipGetDeviceCount", error))
-    return false;
-  return (hip->ordinal >= 0 && hip->ordinal < count) ||
-         flyDeviceFail(&hip->device, "there is no GPU %d: HIP finds %d", hip->ordinal, count);
+  return (isAbsence || check(hip, "hipGetDeviceCount", error)) &&
+         flyGpuCheckOrdinal(&hip->device, "HIP", "AMD", hip->ordinal, isAbsence ? 0 : count);
 }
 
 // hipDeviceProp_t has changed between versions. In each, the product's name comes first, and the
@@ -271,10 +259,5 @@ FlyDevice flyDeviceCreateHip(int ordinal, FlyMessageHandler handler) {
   void *library = openLibrary(&hip);
   if (!library || !findFunctions(&hip, library) || !checkOrdinal(&hip) || !readChip(&hip))
     return (FlyDevice){0};
-  Hip *kept = malloc(sizeof hip);
-  if (kept)
-    *kept = hip;
-  else
-    flyDeviceFail(&hip.device, "out of memory");
-  return (FlyDevice){kept};
+  return flyGpuKeep(&hip.device, sizeof hip);
 }

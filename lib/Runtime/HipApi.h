@@ -5,7 +5,7 @@
 #ifndef FLY_RUNTIME_HIPAPI_H
 #define FLY_RUNTIME_HIPAPI_H
 
-#include <stddef.h>
+#include "Runtime/Gpu.h"
 
 enum {
   FLY_HIP_ERROR_NO_DEVICE = 100,
@@ -15,26 +15,7 @@ enum {
   FLY_HIP_COPY_DEVICE_TO_HOST = 2,
   FLY_HIP_COPY_DEVICE_TO_DEVICE = 3,
   FLY_HIP_COPY_DEFAULT = 4,
-  FLY_HIP_ATTRIBUTE_CLUSTER_DIMENSION = 4,
 };
-
-// hipLaunchAttribute and HIP_LAUNCH_CONFIG, of ROCm 7.
-typedef struct FlyHipLaunchAttribute {
-  int id;
-  union {
-    char pad[64];
-    void *alignment;
-    unsigned clusterDim[3];
-  } value;
-} FlyHipLaunchAttribute;
-
-typedef struct FlyHipLaunchConfig {
-  unsigned gridDim[3], blockDim[3];
-  unsigned sharedMemBytes;
-  void *stream;
-  FlyHipLaunchAttribute *attrs;
-  unsigned numAttrs;
-} FlyHipLaunchConfig;
 
 // The functions that every version has. Each returns a hipError_t.
 #define FLY_HIP_FUNCTIONS(X)                                                                       \
@@ -72,7 +53,7 @@ typedef struct FlyHipApi {
   // From ROCm 6 on this is hipGetDevicePropertiesR0600, which fills a different struct.
   int (*hipGetDeviceProperties)(void *properties, int ordinal);
   // Null before ROCm 7.
-  int (*hipDrvLaunchKernelEx)(const FlyHipLaunchConfig *config, void *function, void **kernelParams,
+  int (*hipDrvLaunchKernelEx)(const FlyGpuLaunchConfig *config, void *function, void **kernelParams,
                               void **extra);
 } FlyHipApi;
 

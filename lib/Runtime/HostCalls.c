@@ -153,6 +153,20 @@ void flyHostLaunchKernel(void *kernel, int64_t gridX, int64_t gridY, int64_t gri
                              stream, arguments, extra, argumentCount);
 }
 
+void flyHostEncodeTensorMap(void *map, void *base, int32_t elementBytes, int32_t rank,
+                            const int64_t *extents, const int64_t *strideBytes, const int32_t *box,
+                            int32_t swizzleBytes) {
+  FlyTiledTensor tensor = {(uintptr_t)base, elementBytes, rank, swizzleBytes};
+  for (int i = 0; i < rank && i < FLY_TENSOR_MAP_MAX_RANK; ++i) {
+    tensor.extents[i] = extents[i];
+    tensor.strideBytes[i] = strideBytes[i];
+    tensor.box[i] = box[i];
+  }
+  FlyTensorMap aligned;
+  if (isWell() && flyDeviceEncodeTensorMap(device(), tensor, &aligned))
+    memcpy(map, &aligned, sizeof aligned);
+}
+
 //===-- Streams, events and memory --------------------------------------------------------------===
 
 void *flyHostStreamCreate(void) { return isWell() ? flyStreamCreate(device()).ptr : NULL; }

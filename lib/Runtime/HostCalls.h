@@ -3,6 +3,9 @@
 //
 // Most stand for the `mgpu` function of MLIR's lowering that has the same ending, and take the same
 // arguments. They act on the device of the enclosing flyDeviceCallHostFunction.
+//
+// EncodeTensorMap takes the fields of a FlyTiledTensor, with `rank` numbers in each array. It
+// writes 128 bytes, which need no alignment.
 
 #ifndef FLY_RUNTIME_HOSTCALLS_H
 #define FLY_RUNTIME_HOSTCALLS_H
@@ -25,6 +28,8 @@
   X(void, LaunchClusterKernel, void *kernel, int64_t clusterX, int64_t clusterY, int64_t clusterZ, \
     int64_t gridX, int64_t gridY, int64_t gridZ, int64_t blockX, int64_t blockY, int64_t blockZ,   \
     int32_t ldsBytes, void *stream, void **arguments, void **extra, size_t argumentCount)          \
+  X(void, EncodeTensorMap, void *map, void *base, int32_t elementBytes, int32_t rank,              \
+    const int64_t *extents, const int64_t *strideBytes, const int32_t *box, int32_t swizzleBytes)  \
   X(void *, StreamCreate, void)                                                                    \
   X(void, StreamDestroy, void *stream)                                                             \
   X(void, StreamSynchronize, void *stream)                                                         \

@@ -2,7 +2,7 @@
 // back end, and decoded twice if need be: as written, and optimised. All work is done when the call
 // that queues it returns, so streams and events have nothing to do.
 
-#include "Runtime/Device.h"
+#include "Runtime/Gpu.h"
 #include "Runtime/Image.h"
 #include "Sim/Sim.h"
 #include "Target/CodeGen.h"
@@ -208,17 +208,28 @@ FlyDevice flyDeviceCreateSimulator(FlyString name, FlyMessageHandler handler) {
   return (FlyDevice){simulator};
 }
 
-FlyDevice flyDeviceCreateDefault(FlyString chip, FlyMessageHandler handler) {
-  FlyDevice gpu = {0};
-  if (flyHipMayHaveDevice())
-    gpu = flyDeviceCreateHip(0, (FlyMessageHandler){0});
-  FlyDeviceState *state = gpu.ptr;
-  if (state && (!chip.length || (strlen(state->chip) == chip.length &&
-                                 !memcmp(state->chip, chip.data, chip.length)))) {
-    state->handler = handler;
+// The vendor's first GPU if it is that chip, or else null. Another vendor's library is not loaded.
+static FlyDeviceState *tryGpu(FlyDevice (*create)(int, FlyMessageHandler), const char *prefix,
+                              FlyString chip) {
+  if (chip.length &&
+      (chip.length < strlen(prefix) || memcmp(chip.data, prefix, strlen(prefix)) != 0))
+    return NULL;
+  FlyDeviceState *gpu = create(0, (FlyMessageHandler){0}).ptr;
+  if (gpu && (!chip.length ||
+              (strlen(gpu->chip) == chip.length && !memcmp(gpu->chip, chip.data, chip.length))))
     return gpu;
+  flyDeviceDestroy((FlyDevice){gpu});
+  return NULL;
+}
+
+FlyDevice flyDeviceCreateDefault(FlyString chip, FlyMessageHandler handler) {
+  FlyDeviceState *gpu = flyHipMayHaveDevice() ? tryGpu(flyDeviceCreateHip, "gfx", chip) : NULL;
+  if (!gpu && flyCudaMayHaveDevice())
+    gpu = tryGpu(flyDeviceCreateCuda, "sm_", chip);
+  if (gpu) {
+    gpu->handler = handler;
+    return (FlyDevice){gpu};
   }
-  flyDeviceDestroy(gpu);
   if (chip.length)
     return flyDeviceCreateSimulator(chip, handler);
   flyDeviceFail(&(FlyDeviceState){.handler = handler},

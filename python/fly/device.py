@@ -1,4 +1,4 @@
-"""The simulator and AMD GPUs."""
+"""The simulator and GPUs."""
 
 import contextlib
 import ctypes
@@ -40,7 +40,7 @@ def _destroy(handle: int, _handler: FlyMessageHandler) -> None:
 
 
 class Device:
-    """Made by `simulator`, `hip` or `default`. One thread at a time may use it."""
+    """Made by `simulator`, `hip`, `cuda` or `default`. One thread at a time may use it."""
 
     def __init__(self, create: Callable[..., int], which: int | String) -> None:
         inbox = self.inbox = Inbox()
@@ -55,6 +55,8 @@ class Device:
         library().flyDeviceSetPrintCallback(self.handle, _print, None)
         self.target = str(library().flyDeviceGetChip(self.handle))
         self.is_simulator: bool = library().flyDeviceIsSimulator(self.handle)
+        gpu = "cuda" if self.target.startswith("sm_") else "hip"
+        self.kind = "sim" if self.is_simulator else gpu
         self.ordinal = which if isinstance(which, int) else 0
 
     @classmethod
@@ -64,6 +66,10 @@ class Device:
     @classmethod
     def hip(cls, ordinal: int = 0) -> "Device":
         return cls(library().flyDeviceCreateHip, ordinal)
+
+    @classmethod
+    def cuda(cls, ordinal: int = 0) -> "Device":
+        return cls(library().flyDeviceCreateCuda, ordinal)
 
     @classmethod
     def default(cls, target: str = "") -> "Device":

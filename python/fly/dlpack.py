@@ -14,7 +14,9 @@ from fly.dtypes import Array, DType, type_name
 from fly.errors import Error
 from fly.tensors import Tensor
 
-_CPU, _CUDA_HOST, _ROCM, _ROCM_HOST = 1, 3, 10, 11
+_CPU, _CUDA, _CUDA_HOST, _ROCM, _ROCM_HOST = 1, 2, 3, 10, 11
+_GPUS = {_CUDA: ("cuda", "NVIDIA"), _ROCM: ("hip", "AMD")}
+_CUDA_DEFAULT_STREAM = 1  # DLPack forbids 0 for CUDA
 _READ_ONLY, _COPIED = 1, 2
 
 # By type code, bits and lanes.
@@ -90,9 +92,14 @@ def _contents(capsule: object) -> tuple[_DLTensor, int]:
 
 
 def _check_place(kind: int, ordinal: int, device: Device) -> None:
-    if kind not in (_CPU, _CUDA_HOST, _ROCM, _ROCM_HOST):
-        raise Error(f"it is on DLPack device type {kind}, which is neither the host nor an AMD GPU")
-    if kind == _ROCM and (device.is_simulator or ordinal != device.ordinal):
+    if kind in (_CPU, _CUDA_HOST, _ROCM_HOST):
+        return
+    if kind not in _GPUS:
+        raise Error(f"it is on DLPack device type {kind}, which is not the host, CUDA or ROCm")
+    needed, vendor = _GPUS[kind]
+    if device.kind not in (needed, "sim"):
+        raise Error(f"it is on an {vendor} GPU, but the program runs on {device.target}")
+    if device.is_simulator or ordinal != device.ordinal:
         where = "in the simulator" if device.is_simulator else f"on GPU {device.ordinal}"
         raise Error(f"it is on GPU {ordinal}, but the program runs {where}")
 
@@ -115,7 +122,8 @@ def borrow(source: Any, device: Device, stream: int) -> tuple[Tensor | Array, ob
     kind, ordinal = map(int, source.__dlpack_device__())
     _check_place(kind, ordinal, device)
     # Naming the stream has the other library order its pending work before ours.
-    capsule = _export(source, stream if kind == _ROCM else None)
+    named = {_ROCM: stream, _CUDA: stream or _CUDA_DEFAULT_STREAM}
+    capsule = _export(source, named.get(kind))
     given, flags = _contents(capsule)
     element = given.code, given.bits, given.lanes
     if element not in _TYPES:
@@ -125,7 +133,7 @@ def borrow(source: Any, device: Device, stream: int) -> tuple[Tensor | Array, ob
     dense = (math.prod(shape[i + 1 :]) for i in range(given.ndim))
     strides = tuple(given.strides[: given.ndim] if given.strides else dense)
     tensor = Tensor(given.data + given.byte_offset, type_name(dtype), shape, strides)
-    if kind == _ROCM:
+    if kind in _GPUS:
         return tensor, capsule
     # A write to a copy would be lost.
     return _host_array(tensor, dtype, bool(flags & (_READ_ONLY | _COPIED))), capsule

@@ -132,6 +132,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "flyEntryCallHostFunction": (c_bool, Handle, POINTER(FlyArgument), c_size_t, Handle),
     "flyEntryLaunchKernel": (c_bool, Handle, POINTER(FlyArgument), c_size_t, POINTER(FlyLaunch)),
     "flyDeviceCreateHip": (Handle, c_int, FlyMessageHandler),
+    "flyDeviceCreateCuda": (Handle, c_int, FlyMessageHandler),
     "flyDeviceCreateSimulator": (Handle, String, FlyMessageHandler),
     "flyDeviceCreateDefault": (Handle, String, FlyMessageHandler),
     "flyDeviceDestroy": (None, Handle),

@@ -44,7 +44,8 @@ class Entry:
     """A host function to call, or a kernel to launch.
 
     An argument is a number, a NumPy array, a DLPack tensor or a `Tensor`. None is left out, as is
-    an optional argument that the parameters have turned off. `stream` is a hipStream_t.
+    an optional argument that the parameters have turned off. `stream` is a hipStream_t or a
+    CUstream.
     """
 
     def __init__(self, program: "Program", handle: int) -> None:

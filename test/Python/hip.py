@@ -27,6 +27,9 @@ assert x.streams == y.streams == [7]
 with raises("cannot pass argument 1 of 'saxpy': it is on GPU 1, but the program runs on GPU 0"):
     saxpy(2, Exporter(40 << 56, [300], device=(10, 1)), y)
 
+with raises("it is on an NVIDIA GPU, but the program runs on gfx942"):
+    saxpy(2, Exporter(40 << 56, [300], device=(2, 0)), y)
+
 # An array of the host is copied there and back.
 host = np.arange(300, dtype=np.float32)
 saxpy(2, x, host, stream=7)

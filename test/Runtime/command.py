@@ -21,7 +21,7 @@ for options, message in [
     ("--grid 1 --block 1,1,1,1", "--block takes one to three"),
     ("--grid 4294967296 --block 1", "--grid takes one to three"),
     (f"{LAUNCH} --lds -1", "--lds takes a number from 0 to 4294967295, not '-1'"),
-    (f"{LAUNCH} --device cuda", "--device takes sim or hip, not 'cuda'"),
+    (f"{LAUNCH} --device tpu", "--device takes sim, hip or cuda, not 'tpu'"),
     (f"{LAUNCH} --ir fast", "--ir takes written, optimized or both, not 'fast'"),
     (f"{LAUNCH} --save out.npy", "--save out.npy: it takes N=FILE"),
     (f"{LAUNCH} --save 2=out.npy", "there is no such argument"),

@@ -17,20 +17,11 @@
 // ABSENT: error: cannot load HIP from FLY_HIP_LIBRARY: {{.*}}.none: cannot open
 // OTHER: error: the HIP library has no function hip
 
+#include "Runtime/HostCalls.h"
 #include "Runtime/Inputs/Messages.h"
-
-#include <stdlib.h>
+#include "Runtime/Inputs/Try.h"
 
 static FlyDevice device;
-
-// Ends the test if the call fails, or for REFUSE if it does not.
-#define TRY(call) ((call) ? (void)0 : stop())
-#define REFUSE(call) TRY(!(call))
-
-static void stop(void) {
-  fflush(stdout);
-  _Exit(1);
-}
 
 static void createDevice(const char *ordinal) {
   // CHECK: hipGetDeviceCount -> 2 on GPU 0
@@ -65,6 +56,8 @@ static void moveMemory(FlyDeviceAddress data, FlyStream stream) {
 }
 
 static FlyDeviceKernel loadKernel(FlyString image) {
+  // CHECK-NEXT: error: the image is PTX for sm_90, but the GPU is a gfx1250
+  REFUSE(flyDeviceModuleCreate(device, flyStringFromCString(".target sm_90\n")).ptr);
   // CHECK-NEXT: error: the image is not a whole AMDGPU code object
   // CHECK-NEXT: hipModuleLoadData ELF for chip 0x4c -> 2 on GPU 1
   REFUSE(flyDeviceModuleCreate(device, (FlyString){image.data, image.length - 1}).ptr);
@@ -115,6 +108,10 @@ static void launchAndTime(FlyDeviceKernel kernel, FlyDeviceAddress data, FlyStre
   TRY(flyEventDestroy(device, start) && flyEventDestroy(device, end));
 }
 
+static void encodeTensorMap(void **map) {
+  flyHostEncodeTensorMap(map, NULL, 1, 1, &(int64_t){16}, &(int64_t){1}, &(int32_t){16}, 0);
+}
+
 // None of these reaches HIP.
 static void launchBadly(FlyDeviceKernel kernel) {
   TRY(flyDeviceKernelLaunch(kernel, &(FlyLaunch){{1, 0, 1}, {64, 1, 1}}, NULL, 0));
@@ -124,6 +121,8 @@ static void launchBadly(FlyDeviceKernel kernel) {
   REFUSE(flyDeviceKernelLaunch(kernel, &(FlyLaunch){{1 << 26, 1, 1}, {64, 1, 1}}, NULL, 0));
   // CHECK-NEXT: error: cannot launch 'scale': clusters of 2 do not divide 3 workgroups along y
   REFUSE(flyDeviceKernelLaunch(kernel, &(FlyLaunch){{1, 3, 1}, {64, 1, 1}, {1, 2, 1}}, NULL, 0));
+  // CHECK-NEXT: error: cannot make a tensor map: gfx1250 has no such thing
+  REFUSE(flyDeviceCallHostFunction(device, encodeTensorMap, (void *[16]){0}));
   // CHECK-NEXT: error: the event is null
   REFUSE(flyEventSynchronize(device, (FlyEvent){0}));
   // CHECK-NEXT: error: cannot copy 4 bytes from a null pointer

@@ -155,9 +155,10 @@ static bool runProgram(Run *run, FlyProgram program) {
 // `chip` is empty if neither the command nor the module names one.
 static FlyExit openDevice(Run *run, FlyString chip) {
   FlyMessageHandler handler = {printMessage, run};
-  bool wantsGpu = run->deviceName && !strcmp(run->deviceName, "hip");
+  bool wantsGpu = run->deviceName && strcmp(run->deviceName, "sim") != 0;
   if (wantsGpu)
-    run->device = flyDeviceCreateHip(0, handler);
+    run->device =
+        (strcmp(run->deviceName, "hip") ? flyDeviceCreateCuda : flyDeviceCreateHip)(0, handler);
   else if (run->deviceName && !chip.length)
     return flyUsageError("the simulator needs --target");
   else
@@ -300,8 +301,9 @@ static FlyExit readOptions(FlyArena *arena, int argc, char **argv, Run *run) {
   run->hasGrid = grid;
   if (!grid != !block || (!grid && (cluster || lds)))
     return flyUsageError("to launch a kernel directly, give both --grid and --block");
-  if (run->deviceName && strcmp(run->deviceName, "sim") != 0 && strcmp(run->deviceName, "hip") != 0)
-    return flyUsageError("--device takes sim or hip, not '%s'", run->deviceName);
+  if (run->deviceName && strcmp(run->deviceName, "sim") != 0 &&
+      strcmp(run->deviceName, "hip") != 0 && strcmp(run->deviceName, "cuda") != 0)
+    return flyUsageError("--device takes sim, hip or cuda, not '%s'", run->deviceName);
   bool runsBoth = !ir || !strcmp(ir, "both");
   run->runsAsWritten = runsBoth || !strcmp(ir, "written");
   run->runsOptimized = runsBoth || !strcmp(ir, "optimized");
@@ -335,7 +337,8 @@ const FlyCommand flyRunCommand = {
     "own,\n"
     "                    or else the GPU's\n"
     "  -D NAME=VALUE     replaces a fly.param; may be given many times\n"
-    "  --device sim|hip  by default the first GPU if it is that chip, or else the simulator\n"
+    "  --device KIND     sim, hip or cuda; by default the first GPU if it is that chip, or else "
+    "sim\n"
     "  --entry NAME      what to run, if there are several\n"
     "  --grid X,Y,Z      workgroups; Y and Z are 1 if left out\n"
     "  --block X,Y,Z     threads in a workgroup\n"

@@ -7,42 +7,19 @@
 //                         pointer
 
 #define __HIP_PLATFORM_AMD__ // NOLINT(bugprone-reserved-identifier)
-#include <stdbool.h>
+#include "Double.h"
 
 #include <hip/hip_runtime_api.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
-// Handles are small numbers. Device memory lies at addresses that the host cannot read.
-enum { GPUS = 2, MAX_BUFFERS = 64, BUFFER_SHIFT = 56 };
-static uintptr_t handles;
-static struct {
-  char *bytes;
-  size_t size;
-} buffers[MAX_BUFFERS];
-static int bufferCount, currentGpu;
+enum { GPUS = 2 };
+static int currentGpu;
 
 static hipError_t logged(const char *function) {
   printf(" on GPU %d\n", currentGpu);
   fflush(stdout);
-  const char *failing = getenv("HIP_DOUBLE_FAIL");
-  return failing && !strcmp(failing, function) ? hipErrorLaunchFailure : hipSuccess;
-}
-
-#define LOG(...) (printf("%s ", __func__), printf(__VA_ARGS__), logged(__func__))
-#define ID(handle) ((int)(uintptr_t)(handle))
-#define BUFFER(address) ((int)((uintptr_t)(address) >> BUFFER_SHIFT))
-
-static char *onHost(const void *address, size_t size) {
-  size_t offset = (uintptr_t)address & ((1ull << BUFFER_SHIFT) - 1);
-  if (!BUFFER(address))
-    return (char *)address;
-  if (offset + size > buffers[BUFFER(address)].size)
-    abort();
-  return buffers[BUFFER(address)].bytes + offset;
+  return isFailing("HIP_DOUBLE_FAIL", function) ? hipErrorLaunchFailure : hipSuccess;
 }
 
 const char *hipGetErrorName(hipError_t error) {
@@ -56,8 +33,7 @@ hipError_t hipGetDeviceCount(int *count) {
 
 hipError_t hipSetDevice(int ordinal) {
   currentGpu = ordinal;
-  const char *failing = getenv("HIP_DOUBLE_FAIL");
-  return failing && !strcmp(failing, __func__) ? hipErrorLaunchFailure : hipSuccess;
+  return isFailing("HIP_DOUBLE_FAIL", __func__) ? hipErrorLaunchFailure : hipSuccess;
 }
 
 static const char *chipOf(int ordinal) { return ordinal ? "gfx1250" : "gfx942:sramecc+:xnack-"; }
@@ -82,15 +58,12 @@ hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int ordinal) {
 hipError_t hipDeviceSynchronize(void) { return LOG("all"); }
 
 hipError_t hipMalloc(void **address, size_t size) {
-  buffers[++bufferCount].bytes = calloc(size, 1);
-  buffers[bufferCount].size = size;
-  *address = (void *)((uintptr_t)bufferCount << BUFFER_SHIFT);
+  *address = (void *)allocateBuffer(size);
   return LOG("%zu -> buffer %d", size, bufferCount);
 }
 
 hipError_t hipFree(void *address) {
-  free(buffers[BUFFER(address)].bytes);
-  buffers[BUFFER(address)].size = 0;
+  freeBuffer(BUFFER(address));
   return LOG("buffer %d", BUFFER(address));
 }
 
@@ -118,9 +91,7 @@ hipError_t hipMemsetD16Async(hipDeviceptr_t to, unsigned short value, size_t cou
 }
 
 hipError_t hipMemsetD32Async(hipDeviceptr_t to, int value, size_t count, hipStream_t stream) {
-  char *bytes = onHost(to, 4 * count);
-  for (size_t i = 0; i < count; ++i)
-    memcpy(bytes + 4 * i, &value, 4);
+  fillBuffer(to, &value, sizeof value, count);
   return LOG("%zu of %#x, stream %d", count, value, ID(stream));
 }
 
@@ -169,26 +140,13 @@ hipError_t hipModuleGetFunction(hipFunction_t *function, hipModule_t module, con
   return LOG("%s of %d -> %d", name, ID(module), ID(*function));
 }
 
-static void printArguments(void **arguments) {
-  const char *sizes = getenv("HIP_DOUBLE_ARGUMENTS");
-  for (; arguments && sizes && *sizes; sizes += strcspn(sizes, ","), sizes += *sizes == ',') {
-    const unsigned char *bytes = *arguments++;
-    printf("  argument ");
-    if (*sizes == 'p')
-      printf("buffer %d", BUFFER(*(void *const *)bytes));
-    for (long i = 0; i < strtol(sizes, NULL, 10); ++i)
-      printf("%02x", bytes[i]);
-    printf("\n");
-  }
-}
-
 hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned gridX, unsigned gridY,
                                  unsigned gridZ, unsigned blockX, unsigned blockY, unsigned blockZ,
                                  unsigned sharedBytes, hipStream_t stream, void **arguments,
                                  void **extra) {
   hipError_t error = LOG("%d, grid %u %u %u, block %u %u %u, LDS %u, stream %d", ID(function),
                          gridX, gridY, gridZ, blockX, blockY, blockZ, sharedBytes, ID(stream));
-  printArguments(arguments);
+  printArguments("HIP_DOUBLE_ARGUMENTS", arguments);
   return extra ? hipErrorInvalidValue : error;
 }
 
@@ -222,7 +180,7 @@ hipError_t hipDrvLaunchKernelEx(const LaunchConfig *c, hipFunction_t function, v
       LOG("%d, grid %u %u %u, block %u %u %u, LDS %u, stream %d, cluster %u %u %u", ID(function),
           c->gridX, c->gridY, c->gridZ, c->blockX, c->blockY, c->blockZ, c->sharedBytes,
           ID(c->stream), a->value.clusterDim.x, a->value.clusterDim.y, a->value.clusterDim.z);
-  printArguments(arguments);
+  printArguments("HIP_DOUBLE_ARGUMENTS", arguments);
   return extra ? hipErrorInvalidValue : error;
 }
 #endif
