@@ -30,7 +30,7 @@ static FlySimRows decodeTrap(FlySimDecoder *d, FlySimCall call) {
 
 //===-- Hints -----------------------------------------------------------------------------------===
 
-static FlySimRows decodeNothing(FlySimDecoder *d, FlySimCall call) {
+FlySimRows flySimDecodeNothing(FlySimDecoder *d, FlySimCall call) {
   return flySimInteger(d, 0, 32 * flySimRowCount(d, LLVMTypeOf(call.value)));
 }
 
@@ -101,10 +101,10 @@ static FlySimRows decodePointerMask(FlySimDecoder *d, FlySimCall call) {
 static const FlySimIntrinsic ownIntrinsics[] = {
     {"@(lifetime.*|invariant.*|dbg.*|experimental.noalias.scope.decl|donothing|sideeffect|"
      "prefetch)",
-     FLY_SIM_ANY_CHIP, decodeNothing},
+     FLY_SIM_ANY_CHIP, flySimDecodeNothing},
     {"amdgcn.@(sched.barrier|sched.group.barrier|iglp.opt|wave.barrier|s.setprio|s.nop|s.sleep)",
-     FLY_SIM_ANY_CHIP, decodeNothing},
-    {"amdgcn.@(global|flat).prefetch", FLY_SIM_GFX1250, decodeNothing},
+     FLY_SIM_ANY_CHIP, flySimDecodeNothing},
+    {"amdgcn.@(global|flat).prefetch", FLY_SIM_GFX1250, flySimDecodeNothing},
     {"amdgcn.s.setreg", FLY_SIM_ANY_CHIP, decodeSetRegister},
     {"@(expect*|arithmetic.fence|*.invariant.group)", FLY_SIM_ANY_CHIP, decodeIdentity},
     {"assume", FLY_SIM_ANY_CHIP, decodeAssume},
@@ -117,11 +117,26 @@ static const FlySimIntrinsic ownIntrinsics[] = {
 //===-- Lookup ----------------------------------------------------------------------------------===
 
 static const FlySimIntrinsic *const intrinsicTables[] = {
-    ownIntrinsics,          flySimIntegerIntrinsics, flySimFloatIntrinsics,
-    flySimMemoryIntrinsics, flySimBufferIntrinsics,  flySimTransferIntrinsics,
-    flySimTensorIntrinsics, flySimLaneIntrinsics,    flySimTransposeIntrinsics,
-    flySimSyncIntrinsics,   flySimMatrixIntrinsics,  flySimConversionIntrinsics,
+    ownIntrinsics,
+    flySimIntegerIntrinsics,
+    flySimFloatIntrinsics,
+    flySimMemoryIntrinsics,
+    flySimBufferIntrinsics,
+    flySimTransferIntrinsics,
+    flySimTensorIntrinsics,
+    flySimLaneIntrinsics,
+    flySimTransposeIntrinsics,
+    flySimSyncIntrinsics,
+    flySimMatrixIntrinsics,
+    flySimConversionIntrinsics,
     flySimIdIntrinsics,
+    flySimNvidiaIdIntrinsics,
+    flySimNvidiaLaneIntrinsics,
+    flySimNvidiaBarrierIntrinsics,
+    flySimNvidiaMathIntrinsics,
+    flySimNvidiaConversionIntrinsics,
+    flySimNvidiaMatrixIntrinsics,
+    flySimNvidiaCopyIntrinsics,
 };
 
 typedef struct Callee {
@@ -155,7 +170,8 @@ static const Callee *findCallee(FlySimDecoder *d, LLVMValueRef function, const c
   for (size_t i = 0; id && i < FLY_COUNT(intrinsicTables); ++i)
     search(d, callee, intrinsicTables[i]);
   if (!id)
-    search(d, callee, flySimPrintfFunctions);
+    search(d, callee,
+           flySimIsNvidia(d->chip) ? flySimNvidiaPrintfFunctions : flySimPrintfFunctions);
   flyMapSet(d->arena, &d->intrinsics, flyPointerKey(function), callee);
   return callee;
 }
@@ -178,7 +194,8 @@ FlySimRows flySimDecodeCall(FlySimDecoder *d, LLVMValueRef call) {
     return flySimFail(d, "the function '%s' is not defined", name);
   if (!callee->row)
     return flySimFail(d, "the intrinsic '%s' is not modelled", name);
-  if (!(callee->row->chips & d->chip->bit))
+  bool isAmds = strncmp(name, "llvm.amdgcn.", strlen("llvm.amdgcn.")) == 0;
+  if (!(callee->row->chips & d->chip->bit) || (isAmds && flySimIsNvidia(d->chip)))
     return flySimFail(d, "%s does not have '%s'", d->chip->name, name);
   return callee->row->decode(d, (FlySimCall){call, callee->name, callee->row->variant});
 }

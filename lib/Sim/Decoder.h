@@ -144,6 +144,8 @@ FlySimRows flySimPackedOperand(FlySimDecoder *d, LLVMValueRef user, unsigned ind
 uint64_t flySimImmediate(LLVMValueRef call, unsigned index);
 FlySimRows flySimDecodeAlloca(FlySimDecoder *d, LLVMValueRef alloca);
 void flySimDecodeArguments(FlySimDecoder *d, LLVMValueRef function);
+// The pointer of a space that an address of 32 bits stands for.
+FlySimRows flySimWidenAddress(FlySimDecoder *d, FlySimRow address, FlySimSpace space);
 // Puts dynamic LDS after the variables that the kernel turned out to use.
 void flySimPlaceDynamicLds(FlySimDecoder *d);
 
@@ -249,6 +251,17 @@ extern const FlySimIntrinsic flySimIntegerIntrinsics[], flySimFloatIntrinsics[],
     flySimTensorIntrinsics[], flySimLaneIntrinsics[], flySimTransposeIntrinsics[],
     flySimSyncIntrinsics[], flySimMatrixIntrinsics[], flySimConversionIntrinsics[],
     flySimIdIntrinsics[], flySimPrintfFunctions[];
+
+// NVIDIA's, in the folder of that name.
+extern const FlySimIntrinsic flySimNvidiaIdIntrinsics[], flySimNvidiaLaneIntrinsics[],
+    flySimNvidiaBarrierIntrinsics[], flySimNvidiaMathIntrinsics[],
+    flySimNvidiaConversionIntrinsics[], flySimNvidiaMatrixIntrinsics[],
+    flySimNvidiaCopyIntrinsics[], flySimNvidiaPrintfFunctions[];
+
+// Decoders that both makers' tables use. The variant of the second is a slot.
+FlySimRows flySimDecodeThreadId(FlySimDecoder *d, FlySimCall call);
+FlySimRows flySimDecodeSpaceTest(FlySimDecoder *d, FlySimCall call);
+FlySimRows flySimDecodeNothing(FlySimDecoder *d, FlySimCall call);
 
 //===-- Whole kernels ---------------------------------------------------------------------------===
 

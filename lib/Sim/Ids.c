@@ -63,7 +63,7 @@ static FlySimRows decodeUniformId(FlySimDecoder *d, FlySimCall call) {
                       flySimCompute(d, runUniformId, (FlySimRows){0}, call.variant + axisOf(call)));
 }
 
-static FlySimRows decodeThreadId(FlySimDecoder *d, FlySimCall call) {
+FlySimRows flySimDecodeThreadId(FlySimDecoder *d, FlySimCall call) {
   return flySimOneRow(d, flySimCompute(d, runThreadId, (FlySimRows){0}, axisOf(call)));
 }
 
@@ -81,14 +81,14 @@ static FlySimRows decodeImplicitArguments(FlySimDecoder *d, FlySimCall call) {
   return flySimInteger(d, flySimSlotBase(call.variant) + offset, 64);
 }
 
-static FlySimRows decodeSpaceTest(FlySimDecoder *d, FlySimCall call) {
+FlySimRows flySimDecodeSpaceTest(FlySimDecoder *d, FlySimCall call) {
   FlySimRow slot = flySimBits(d, flySimOperand(d, call.value, 0), FLY_SIM_SLOT_SHIFT, 32);
   return flySimOneRow(
       d, flySimCompare(d, LLVMIntEQ, 32, FLY_SIM_ROWS(slot), flySimInteger(d, call.variant, 32)));
 }
 
 const FlySimIntrinsic flySimIdIntrinsics[] = {
-    {"amdgcn.workitem.id.[xyz]", FLY_SIM_ANY_CHIP, decodeThreadId},
+    {"amdgcn.workitem.id.[xyz]", FLY_SIM_ANY_CHIP, flySimDecodeThreadId},
     {"amdgcn.workgroup.id.[xyz]", FLY_SIM_ANY_CHIP, decodeUniformId, WORKGROUP},
     {"amdgcn.cluster.id.[xyz]", FLY_SIM_GFX1250, decodeUniformId, CLUSTER},
     {"amdgcn.cluster.workgroup.id.[xyz]", FLY_SIM_GFX1250, decodeUniformId, IN_CLUSTER},
@@ -100,7 +100,7 @@ const FlySimIntrinsic flySimIdIntrinsics[] = {
     {"amdgcn.dispatch.ptr", FLY_SIM_ANY_CHIP, decodeSlotPointer, FLY_SIM_DISPATCH_SLOT},
     {"amdgcn.kernarg.segment.ptr", FLY_SIM_ANY_CHIP, decodeSlotPointer, FLY_SIM_ARGUMENT_SLOT},
     {"amdgcn.implicitarg.ptr", FLY_SIM_ANY_CHIP, decodeImplicitArguments, FLY_SIM_ARGUMENT_SLOT},
-    {"amdgcn.is.shared", FLY_SIM_ANY_CHIP, decodeSpaceTest, FLY_SIM_LDS_SLOT},
-    {"amdgcn.is.private", FLY_SIM_ANY_CHIP, decodeSpaceTest, FLY_SIM_PRIVATE_SLOT},
+    {"amdgcn.is.shared", FLY_SIM_ANY_CHIP, flySimDecodeSpaceTest, FLY_SIM_LDS_SLOT},
+    {"amdgcn.is.private", FLY_SIM_ANY_CHIP, flySimDecodeSpaceTest, FLY_SIM_PRIVATE_SLOT},
     {0},
 };

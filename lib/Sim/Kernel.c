@@ -50,13 +50,42 @@ static void readRequiredBlock(FlySimDecoder *d, LLVMValueRef function) {
   LLVMDisposeValueMetadataEntries(entries);
 }
 
+// One to three sizes, of which those left out are 1.
+static void readSizes(FlySimDecoder *d, LLVMValueRef function, const char *name,
+                      unsigned sizes[3]) {
+  const char *text = stringAttribute(d, function, name);
+  unsigned count = 1;
+  for (const char *next = text; *next; ++next)
+    count += *next == ',' && count < 3;
+  if (*text)
+    sizes[1] = sizes[2] = 1;
+  readNumbers(d, function, name, sizes, count);
+}
+
+static void readNvidiaAttributes(FlySimDecoder *d, LLVMValueRef function) {
+  FlySimKernel *kernel = d->kernel;
+  unsigned most[3] = {FLY_SIM_MAX_THREADS, 1, 1};
+  readSizes(d, function, "nvvm.maxntid", most);
+  double threads = (double)most[0] * most[1] * most[2];
+  kernel->minThreads = 1;
+  kernel->maxThreads = threads < FLY_SIM_MAX_THREADS ? (unsigned)threads : FLY_SIM_MAX_THREADS;
+  readSizes(d, function, "nvvm.reqntid", kernel->requiredBlock);
+  readSizes(d, function, "nvvm.cluster_dim", kernel->requiredCluster);
+}
+
 static void readAttributes(FlySimDecoder *d, LLVMValueRef function) {
   FlySimKernel *kernel = d->kernel;
   // Every level of LLVM's optimiser leaves this mark on a kernel, and MLIR does not.
   d->isOptimized = LLVMGetUnnamedAddress(function) != LLVMNoUnnamedAddr;
   const char *chip = stringAttribute(d, function, "target-cpu");
-  if (*chip && strcmp(chip, d->chip->name) != 0)
+  // sm_90a is sm_90 with the instructions that later chips lack.
+  bool isVariant = d->chip->bit == FLY_SIM_SM90 && strcmp(chip, "sm_90a") == 0;
+  if (*chip && strcmp(chip, d->chip->name) != 0 && !isVariant)
     flySimFail(d, "it was compiled for %s, not for %s", chip, d->chip->name);
+  if (flySimIsNvidia(d->chip)) {
+    readNvidiaAttributes(d, function);
+    return;
+  }
   unsigned otherSize = d->chip->waveSize == 32 ? 64 : 32;
   if (strstr(stringAttribute(d, function, "target-features"),
              flyFormat(d->arena, "+wavefrontsize%u", otherSize)))

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 enum { LARGEST_CLUSTER = 16, MOST_THREADS = 256, IMPLICIT_ARGUMENT_BYTES = 256 };
+enum { NVIDIA_BLOCK_DEPTH = 64 };
 
 //===-- Checks ----------------------------------------------------------------------------------===
 
@@ -32,6 +33,9 @@ static const char *checkBlock(FlyArena *arena, const FlySimRun *run) {
   if (conflicts(kernel->requiredBlock, block))
     return flyFormat(arena, "it requires the block %s, not %s",
                      describe(arena, kernel->requiredBlock), describe(arena, block));
+  if (flySimIsNvidia(run->chip) && block[2] > NVIDIA_BLOCK_DEPTH)
+    return flyFormat(arena, "the block %s has more than %d threads along z", describe(arena, block),
+                     NVIDIA_BLOCK_DEPTH);
   if (!volume(block) || volume(block) < kernel->minThreads || volume(block) > kernel->maxThreads)
     return flyFormat(arena, "it takes blocks of %u to %u threads, not %s", kernel->minThreads,
                      kernel->maxThreads, describe(arena, block));
@@ -45,13 +49,20 @@ static const char *checkGrid(FlyArena *arena, const FlySimRun *run) {
     return flyFormat(arena, "it requires the cluster %s, not %s",
                      describe(arena, run->kernel->requiredCluster), cluster);
   if (volume(launch->cluster) > 1 && run->chip->bit != FLY_SIM_GFX1250)
-    return flyFormat(arena, "%s has no clusters", run->chip->name);
+    return flyFormat(
+        arena, flySimIsNvidia(run->chip) ? "clusters are not modelled on %s" : "%s has no clusters",
+        run->chip->name);
   if (volume(launch->cluster) > LARGEST_CLUSTER)
     return flyFormat(arena, "the cluster %s has more than %d workgroups", cluster, LARGEST_CLUSTER);
   for (unsigned axis = 0; axis < 3; ++axis) {
     if (launch->grid[axis] % launch->cluster[axis])
       return flyFormat(arena, "the grid %s is not made of whole clusters %s", grid, cluster);
-    if ((uint64_t)launch->grid[axis] * launch->block[axis] > UINT32_MAX)
+    unsigned most = axis == 0 ? INT32_MAX : UINT16_MAX;
+    if (flySimIsNvidia(run->chip) && launch->grid[axis] > most)
+      return flyFormat(arena, "the grid %s has more than %u workgroups along %c", grid, most,
+                       "xyz"[axis]);
+    if (!flySimIsNvidia(run->chip) &&
+        (uint64_t)launch->grid[axis] * launch->block[axis] > UINT32_MAX)
       return flyFormat(arena, "the grid %s has 2^32 threads or more along one axis", grid);
   }
   if (volume(launch->grid) == UINT64_MAX)

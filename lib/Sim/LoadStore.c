@@ -9,6 +9,8 @@ bool flySimCheckSpace(FlySimDecoder *d, LLVMValueRef pointer) {
                   space == FLY_SIM_CONSTANT || space == FLY_SIM_PRIVATE;
   if (!modelled)
     flySimFail(d, "memory in address space %d is not modelled", space);
+  else if (space == FLY_SIM_CONSTANT && flySimShapeOf(d, pointer).bits != 64)
+    flySimFail(d, "32-bit pointers to constant memory are not modelled");
   return modelled;
 }
 
@@ -50,25 +52,45 @@ typedef struct Place {
   uint64_t offset;
 } Place;
 
+// NVIDIA's accesses must be aligned to their size, so the back end splits the others.
+static unsigned pieceBytes(const FlySimChip *chip, uint64_t left, unsigned alignment) {
+  unsigned bytes = left < FLY_SIM_ACCESS_BYTES ? left : FLY_SIM_ACCESS_BYTES;
+  if (!flySimIsNvidia(chip))
+    return bytes;
+  return bytes < alignment ? 1u << (31 - __builtin_clz(bytes)) : alignment;
+}
+
+// Adds what was loaded from byte `done` on.
+static void appendPiece(FlySimDecoder *d, FlySimRowList *words, FlySimRows piece, unsigned done) {
+  if (done % 4 == 0 || !piece.count) {
+    flySimAppend(d, words, piece);
+    return;
+  }
+  FlySimRow *last = &words->items[words->count - 1];
+  piece = flySimIntegerOp(d, LLVMShl, 32, piece, FLY_SIM_ROWS(flySimWord(d, done % 4 * 8)));
+  *last = flySimIntegerOp(d, LLVMOr, 32, FLY_SIM_ROWS(*last), piece).at[0];
+}
+
 // Stores `value`, or if that is null loads and returns one.
 static FlySimRows move(FlySimDecoder *d, Place place, FlySimShape shape, const FlySimRows *value) {
   FlySimRows head = flySimJoin(d, FLY_SIM_ROWS(place.predicate), place.pointer);
   FlySimRows words = value ? flySimPack(d, *value, shape) : (FlySimRows){0};
   FlySimRowList loaded = {0};
   unsigned bytes = (shape.bits * shape.count + 7) / 8;
-  for (unsigned done = 0; done < bytes; done += FLY_SIM_ACCESS_BYTES) {
-    FlySimAccessForm form = place.form;
-    form.bytes = bytes - done < FLY_SIM_ACCESS_BYTES ? bytes - done : FLY_SIM_ACCESS_BYTES;
-    form.alignment = alignmentAt(form.alignment, place.offset + done);
+  FlySimAccessForm form = place.form;
+  for (unsigned done = 0; done < bytes; done += form.bytes) {
+    form.bytes = pieceBytes(d->chip, bytes - done, alignmentAt(place.form.alignment, place.offset));
+    form.alignment = alignmentAt(place.form.alignment, place.offset + done);
     unsigned count = (form.bytes + 3) / 4;
-    FlySimOp *op =
-        value ? flySimEmitEffect(d, runStore,
-                                 flySimJoin(d, head, flySimSlice(words, done / 4, count)), 0)
-              : flySimEmitEffect(d, runLoad, head, count);
+    FlySimRows data = !value     ? (FlySimRows){0}
+                      : done % 4 ? flySimOneRow(d, flySimBits(d, words, 8 * done, 8 * form.bytes))
+                                 : flySimSlice(words, done / 4, count);
+    FlySimOp *op = value ? flySimEmitEffect(d, runStore, flySimJoin(d, head, data), 0)
+                         : flySimEmitEffect(d, runLoad, head, count);
     op->data = FLY_SIM_KEEP(d, form);
     op->mode = place.offset + done;
     op->bits = place.predicate != flySimWord(d, 1);
-    flySimAppend(d, &loaded, flySimResults(op));
+    appendPiece(d, &loaded, flySimResults(op), done);
   }
   return value ? (FlySimRows){0} : flySimUnpack(d, flySimListRows(loaded), shape);
 }
@@ -110,25 +132,34 @@ static unsigned claimedAlignment(LLVMValueRef call, unsigned operand) {
   return attribute ? (unsigned)LLVMGetEnumAttributeValue(attribute) ?: 1 : 1;
 }
 
+static bool isSplat(FlySimRows rows) {
+  for (unsigned i = 1; i < rows.count; ++i)
+    if (rows.at[i] != rows.at[0])
+      return false;
+  return true;
+}
+
 // (pointers, mask, passthru), or for the variant that stores (value, pointers, mask).
 static FlySimRows decodeMasked(FlySimDecoder *d, FlySimCall call) {
   bool stores = call.variant;
   LLVMValueRef pointers = LLVMGetOperand(call.value, stores);
   LLVMValueRef data = LLVMGetOperand(call.value, stores ? 0 : 2);
-  FlySimShape shape = flySimShapeOf(d, data), scalar = shape,
-              addresses = flySimShapeOf(d, pointers);
+  FlySimShape shape = flySimShapeOf(d, data), part = shape, addresses = flySimShapeOf(d, pointers);
   if (!flySimCheckSpace(d, pointers) || shape.bits % 8)
     return flySimFail(d, "masked accesses to elements of %u bits are not modelled", shape.bits);
-  scalar.count = 1;
   FlySimRows mask = flySimOperand(d, call.value, 1 + stores);
+  // NVIDIA's chips have a predicate for a whole access.
+  if (!flySimIsNvidia(d->chip) || addresses.count > 1 || !isSplat(mask))
+    part.count = 1;
   FlySimRowList rows = {0};
-  for (unsigned i = 0; i < shape.count; ++i) {
-    FlySimRows element = flySimElement(flySimValue(d, data), shape, i);
+  for (unsigned i = 0; i < shape.count; i += part.count) {
+    FlySimRows element =
+        flySimSlice(flySimValue(d, data), i * shape.limbs, part.count * shape.limbs);
     Place place = {mask.at[i],
                    flySimElement(flySimValue(d, pointers), addresses, i % addresses.count),
                    {flySimSpaceOf(pointers), .alignment = claimedAlignment(call.value, stores)},
                    addresses.count == 1 ? i * shape.bits / 8 : 0};
-    FlySimRows loaded = move(d, place, scalar, stores ? &element : NULL);
+    FlySimRows loaded = move(d, place, part, stores ? &element : NULL);
     if (!stores)
       flySimAppend(d, &rows, flySimSelect(d, mask.at[i], loaded, element));
   }
@@ -143,12 +174,14 @@ enum { LENGTH = 0, DESTINATION = 2 };
 typedef struct BlockMove {
   FlySimAccessForm to, from;
   unsigned source; // its first row
+  unsigned piece;  // in bytes
   bool fills, mayOverlap;
 } BlockMove;
 
 static void beginAt(FlySimWave *wave, FlySimAccess *access, const FlySimOp *op,
                     FlySimAccessForm form, size_t index, uint64_t offset, uint64_t length) {
-  form.bytes = length - offset < FLY_SIM_ACCESS_BYTES ? length - offset : FLY_SIM_ACCESS_BYTES;
+  unsigned piece = ((const BlockMove *)op->data)->piece;
+  form.bytes = length - offset < piece ? length - offset : piece;
   form.alignment = alignmentAt(form.alignment, offset);
   flySimBeginAccess(wave, access, op, form, index, (int64_t)offset);
 }
@@ -179,6 +212,7 @@ static bool goesBackwards(const FlySimWave *wave, const FlySimOp *op, size_t lan
 }
 
 static void runBlockMove(FlySimWave *wave, const FlySimOp *op) {
+  const unsigned piece = ((const BlockMove *)op->data)->piece;
   for (uint64_t left = wave->lanes, lanes; left; left &= ~lanes) {
     uint64_t length = flySimIn64(wave, op, LENGTH, flySimFirstLane(left));
     bool backwards = goesBackwards(wave, op, flySimFirstLane(left));
@@ -187,10 +221,9 @@ static void runBlockMove(FlySimWave *wave, const FlySimOp *op) {
       if (flySimIn64(wave, op, LENGTH, lane) == length &&
           goesBackwards(wave, op, lane) == backwards)
         lanes |= flySimLaneBit(lane);
-    uint64_t pieces = length / FLY_SIM_ACCESS_BYTES + (length % FLY_SIM_ACCESS_BYTES != 0);
+    uint64_t pieces = length / piece + (length % piece != 0);
     for (uint64_t i = 0; i < pieces; ++i)
-      if (!movePiece(wave, op, lanes, (backwards ? pieces - 1 - i : i) * FLY_SIM_ACCESS_BYTES,
-                     length))
+      if (!movePiece(wave, op, lanes, (backwards ? pieces - 1 - i : i) * piece, length))
         return;
   }
 }
@@ -212,6 +245,8 @@ static FlySimRows decodeBlockMove(FlySimDecoder *d, FlySimCall call) {
   if (!move.fills)
     move.from =
         (FlySimAccessForm){flySimSpaceOf(from), .alignment = claimedAlignment(call.value, 1)};
+  move.piece = pieceBytes(d->chip, FLY_SIM_ACCESS_BYTES,
+                          alignmentAt(move.to.alignment, move.from.alignment));
   flySimEmitEffect(d, runBlockMove, flySimJoin(d, head, flySimValue(d, from)), 0)->data =
       FLY_SIM_KEEP(d, move);
   return (FlySimRows){0};

@@ -10,11 +10,13 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-// The counters that track transfers between global memory and LDS.
+// What tracks transfers between global memory and LDS. AMD's counters count instructions, and
+// NVIDIA's count the groups that they are committed in.
 typedef enum FlySimQueueKind {
   FLY_SIM_VMCNT,
   FLY_SIM_ASYNCCNT,
   FLY_SIM_TENSORCNT,
+  FLY_SIM_COPY_GROUPS, // of cp.async
   FLY_SIM_QUEUE_COUNT,
 } FlySimQueueKind;
 
@@ -29,6 +31,13 @@ typedef struct FlySimQueue {
   uint64_t issued, completed, lastTransfer;
   FLY_ARRAY(FlySimCompletion) completions;
 } FlySimQueue;
+
+enum { FLY_SIM_MAX_WAVES = 64 }; // that can be ordered with each other
+
+// What is known to have happened: each wave's accesses from before it had signalled so often.
+typedef struct FlySimClocks {
+  uint32_t seen[FLY_SIM_MAX_WAVES];
+} FlySimClocks;
 
 // Lanes that wait to run a block.
 typedef struct FlySimPath {
@@ -46,7 +55,7 @@ struct FlySimWave {
   size_t size;
   uint64_t lanes, alive, present; // running now; not yet returned; launched
   FlySimState state;
-  unsigned index;
+  unsigned index, id; // in its workgroup; in clocks
   const FlySimBlock *block;
   uint32_t nextOp, pathCount;
   uint32_t signalled, passed, clusterPassed; // barriers
@@ -54,6 +63,7 @@ struct FlySimWave {
   FlySimWorker *worker;
   unsigned char *privateMemory; // one lane after another
   FlySimQueue queues[FLY_SIM_QUEUE_COUNT];
+  FlySimClocks clocks;
   FlySimPath paths[FLY_SIM_MAX_LANES]; // by falling rank
 };
 
@@ -69,6 +79,7 @@ struct FlySimGroup {
   FlySimCell *dwordCells, *byteCells;
   uint32_t arrivals, barriersCompleted, clusterSignals;
   uint64_t steps;
+  struct FlySimNvidiaGroup *nvidia; // made on first use
 };
 
 typedef struct FlySimReport {
@@ -267,8 +278,21 @@ void flySimStartWave(FlySimWave *wave);
 bool flySimRunWave(FlySimWave *wave);
 // Charges work to the workgroup. False, after a fault, once it is past the limit.
 bool flySimSpendSteps(FlySimWave *wave, uint32_t site, uint64_t steps);
+// The op that a blocked wave runs again at its next turn.
+static inline const FlySimOp *flySimCurrentOp(const FlySimWave *wave) {
+  return &wave->block->ops[wave->nextOp];
+}
+// Faults unless all the lanes that were launched are running.
+bool flySimRequireWholeWave(FlySimWave *wave, const FlySimOp *op);
+// Once all waves have met, no race is left to explain a read of unwritten LDS.
+void flySimReportUnwrittenRead(FlySimWave *wave);
+// Waits until at most `bits` operations of queue `mode` are outstanding.
+FlySimHandler flySimRunQueueWait;
 // Reports why the waves that are left can never go on.
 void flySimReportDeadlock(FlySimWorker *worker);
+void flySimReportNvidiaDeadlock(FlySimWorker *worker);
+// Adds to the fault just reported where the wave ended, or waits.
+void flySimNoteAbsentWave(const FlySimWave *absent);
 
 void flySimStatsAdd(FlySimStats *stats, const FlySimWorker *workers, size_t workerCount);
 

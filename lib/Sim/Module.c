@@ -11,14 +11,16 @@
 static const FlySimChip chips[] = {
     {"gfx942", FLY_SIM_GFX942, 64, 64 << 10},    {"gfx950", FLY_SIM_GFX950, 64, 160 << 10},
     {"gfx1100", FLY_SIM_GFX1100, 32, 64 << 10},  {"gfx1201", FLY_SIM_GFX1201, 32, 64 << 10},
-    {"gfx1250", FLY_SIM_GFX1250, 32, 320 << 10},
+    {"gfx1250", FLY_SIM_GFX1250, 32, 320 << 10}, {"sm_90", FLY_SIM_SM90, 32, 227 << 10},
 };
 
 // The back end's own, which holds whatever the module says.
-static const char dataLayout[] =
+static const char amdLayout[] =
     "e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-"
     "p8:128:128:128:48-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-"
     "v256:256-v512:512-v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9";
+
+static const char nvidiaLayout[] = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64";
 
 static const FlySourceLocation nowhere = {0};
 
@@ -32,17 +34,17 @@ const FlySimChip *flySimFindChip(const char *name) {
 static const FlySimChip *findChip(const char *name, FlyDiagnosticSink sink) {
   const FlySimChip *chip = flySimFindChip(name);
   if (!chip)
-    flyDiagnose(
-        sink, FLY_ERROR, nowhere,
-        "the simulator does not model '%s', only gfx942, gfx950, gfx1100, gfx1201 and gfx1250",
-        name);
+    flyDiagnose(sink, FLY_ERROR, nowhere,
+                "the simulator does not model '%s', only gfx942, gfx950, gfx1100, gfx1201, gfx1250 "
+                "and sm_90",
+                name);
   return chip;
 }
 
-static bool isValid(LLVMModuleRef source, FlyDiagnosticSink sink) {
-  const char *triple = LLVMGetTarget(source);
-  if (*triple && strncmp(triple, "amdgcn", strlen("amdgcn")) != 0) {
-    flyDiagnose(sink, FLY_ERROR, nowhere, "the module is for '%s', not for amdgcn", triple);
+static bool isValid(LLVMModuleRef source, const FlySimChip *chip, FlyDiagnosticSink sink) {
+  const char *triple = LLVMGetTarget(source), *wanted = flySimIsNvidia(chip) ? "nvptx64" : "amdgcn";
+  if (*triple && strncmp(triple, wanted, strlen(wanted)) != 0) {
+    flyDiagnose(sink, FLY_ERROR, nowhere, "the module is for '%s', not for %s", triple, wanted);
     return false;
   }
   char *message = NULL;
@@ -60,6 +62,19 @@ static void ignoreDiagnostic(LLVMDiagnosticInfoRef info, void *context) {
   (void)context;
 }
 
+// NVPTX leaves it to the module whether pointers to the small spaces have 32 bits or 64.
+static const char *dataLayout(FlySimModule *module) {
+  static const FlySimSpace small[] = {FLY_SIM_LDS, FLY_SIM_CONSTANT, FLY_SIM_PRIVATE,
+                                      FLY_SIM_CLUSTER_LDS};
+  if (!flySimIsNvidia(module->chip))
+    return amdLayout;
+  const char *layout = nvidiaLayout;
+  for (size_t i = 0; i < FLY_COUNT(small); ++i)
+    if (LLVMPointerSizeForAS(LLVMGetModuleDataLayout(module->llvm), small[i]) == 4)
+      layout = flyFormat(&module->arena, "%s-p%d:32:32", layout, small[i]);
+  return layout;
+}
+
 // Bitcode is the only way from one context to another.
 static bool copyModule(FlySimModule *module, LLVMModuleRef source, FlyDiagnosticSink sink) {
   module->context = LLVMContextCreate();
@@ -70,12 +85,13 @@ static bool copyModule(FlySimModule *module, LLVMModuleRef source, FlyDiagnostic
   if (failed)
     flyDiagnose(sink, FLY_ERROR, nowhere, "LLVM cannot read back the module's bitcode");
   else
-    LLVMSetDataLayout(module->llvm, dataLayout);
+    LLVMSetDataLayout(module->llvm, dataLayout(module));
   return !failed;
 }
 
-static bool isKernel(LLVMValueRef function) {
-  return LLVMGetFunctionCallConv(function) == LLVMAMDGPUKERNELCallConv;
+static bool isKernel(const FlySimModule *module, LLVMValueRef function) {
+  return LLVMGetFunctionCallConv(function) ==
+         (flySimIsNvidia(module->chip) ? LLVMPTXKernelCallConv : LLVMAMDGPUKERNELCallConv);
 }
 
 static unsigned attributeKind(const char *name) {
@@ -96,7 +112,7 @@ static void forceInlining(LLVMContextRef context, LLVMValueRef function) {
 // Inlining keeps every access and its line, and spares the interpreter a call stack.
 static bool inlineCalls(FlySimModule *module, FlyDiagnosticSink sink) {
   for (LLVMValueRef f = LLVMGetFirstFunction(module->llvm); f; f = LLVMGetNextFunction(f))
-    if (!LLVMIsDeclaration(f) && !isKernel(f))
+    if (!LLVMIsDeclaration(f) && !isKernel(module, f))
       forceInlining(module->context, f);
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
   LLVMErrorRef error = LLVMRunPasses(module->llvm, "always-inline", NULL, options);
@@ -112,7 +128,7 @@ static bool inlineCalls(FlySimModule *module, FlyDiagnosticSink sink) {
 static bool decodeKernels(FlySimModule *module, FlyDiagnosticSink sink) {
   FlyMap globalSlots = {0};
   for (LLVMValueRef f = LLVMGetFirstFunction(module->llvm); f; f = LLVMGetNextFunction(f)) {
-    if (LLVMIsDeclaration(f) || !isKernel(f))
+    if (LLVMIsDeclaration(f) || !isKernel(module, f))
       continue;
     FlyArena arena = {0};
     FlySimDecoder d = {module,
@@ -132,7 +148,7 @@ static bool decodeKernels(FlySimModule *module, FlyDiagnosticSink sink) {
 
 FlySimModule *flySimModuleLoad(LLVMModuleRef source, const char *chipName, FlyDiagnosticSink sink) {
   const FlySimChip *chip = findChip(chipName, sink);
-  if (!chip || !isValid(source, sink))
+  if (!chip || !isValid(source, chip, sink))
     return NULL;
   FlySimModule *module = calloc(1, sizeof *module);
   if (!module)

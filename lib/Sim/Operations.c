@@ -10,10 +10,30 @@ static uint64_t apertureOf(FlySimSpace space) {
                                     : 0;
 }
 
-// The null pointer of LDS and of private memory is all ones.
+// NVPTX converts null pointers like any others, and the LDS of a cluster includes a workgroup's
+// own.
+static FlySimRows castNvidiaPointer(FlySimDecoder *d, FlySimRow low, FlySimSpace from,
+                                    FlySimSpace to) {
+  uint64_t slot = from == FLY_SIM_PRIVATE ? FLY_SIM_PRIVATE_SLOT : FLY_SIM_LDS_SLOT;
+  if (to == FLY_SIM_FLAT)
+    return flySimJoin(d, FLY_SIM_ROWS(low),
+                      flySimInteger(d, slot << (FLY_SIM_SLOT_SHIFT - 32), 32));
+  if (from == FLY_SIM_FLAT || (from == FLY_SIM_LDS && to == FLY_SIM_CLUSTER_LDS) ||
+      (from == FLY_SIM_CLUSTER_LDS && to == FLY_SIM_LDS))
+    return flySimWidenAddress(d, low, to);
+  return flySimFail(d, "a cast from address space %d to %d is not modelled", from, to);
+}
+
+static bool isWindow(FlySimSpace space) {
+  return apertureOf(space) || space == FLY_SIM_CLUSTER_LDS;
+}
+
+// On AMD's chips the null pointer of LDS and of private memory is all ones.
 static FlySimRows castPointer(FlySimDecoder *d, LLVMValueRef cast, FlySimRows pointer) {
   LLVMValueRef source = LLVMGetOperand(cast, 0);
   FlySimSpace from = flySimSpaceOf(source), to = flySimSpaceOf(cast);
+  if (flySimIsNvidia(d->chip) && (isWindow(from) || isWindow(to)))
+    return castNvidiaPointer(d, pointer.at[0], from, to);
   FlySimRows narrowNull = flySimInteger(d, UINT32_MAX, 32), flatNull = flySimInteger(d, 0, 64);
   if (apertureOf(from) && to == FLY_SIM_FLAT) {
     FlySimRows high = flySimInteger(d, apertureOf(from) << (FLY_SIM_SLOT_SHIFT - 32), 32);
@@ -204,7 +224,9 @@ static FlySimRows decodeAddress(FlySimDecoder *d, LLVMValueRef gep, unsigned ele
 
 static FlySimRows decodeAddresses(FlySimDecoder *d, LLVMValueRef gep) {
   FlySimRowList rows = {0};
-  for (unsigned i = 0; flySimCheckSpace(d, gep) && i < flySimShapeOf(d, gep).count; ++i)
+  bool isModelled =
+      (flySimIsNvidia(d->chip) && isWindow(flySimSpaceOf(gep))) || flySimCheckSpace(d, gep);
+  for (unsigned i = 0; isModelled && i < flySimShapeOf(d, gep).count; ++i)
     flySimAppend(d, &rows, decodeAddress(d, gep, i));
   return flySimListRows(rows);
 }

@@ -1,25 +1,15 @@
 // Device printf, as HIP's runtime offers it: a lane begins a message, appends the format and the
 // arguments, and marks the last call. The handle that it passes along is the message's number.
 
-#include "Sim/Decoder.h"
+#include "Sim/Printf.h"
 
 #include <stdlib.h>
 
-enum { MOST_PRINTED_BYTES = 64 << 20, LONGEST_STRING = 1 << 16, WIDEST_FIELD = 1024 };
-
-typedef struct Argument {
-  uint64_t bits;
-  const char *string; // null for a number
-} Argument;
-
-typedef struct FlySimMessage {
-  FLY_ARRAY(Argument) arguments; // the format comes first
-  size_t used;
-} FlySimMessage;
+enum { MOST_PRINTED_BYTES = 64 << 20, WIDEST_FIELD = 1024 };
 
 //===-- Formatting ------------------------------------------------------------------------------===
 
-static const Argument *takeArgument(FlySimMessage *message) {
+static const FlySimPrintArgument *takeArgument(FlySimMessage *message) {
   return message->used < message->arguments.count ? &message->arguments.items[message->used++]
                                                   : NULL;
 }
@@ -28,7 +18,7 @@ static const Argument *takeArgument(FlySimMessage *message) {
 static int readField(const char **next, FlySimMessage *message) {
   long value;
   if (**next == '*') {
-    const Argument *argument = takeArgument(message);
+    const FlySimPrintArgument *argument = takeArgument(message);
     value = argument ? (int32_t)argument->bits : 0;
     ++*next;
   } else {
@@ -52,7 +42,7 @@ static bool convert(FlyArena *arena, FlyText *text, const char **next, FlySimMes
   size_t modifiers = strspn(*next, "hljzt");
   unsigned bits = modifiers == 0 ? 32 : **next != 'h' ? 64 : modifiers == 1 ? 16 : 8;
   char letter = (*next)[modifiers];
-  const Argument *argument = takeArgument(message);
+  const FlySimPrintArgument *argument = takeArgument(message);
   if (!letter || !argument || (letter == 's') != (argument->string != NULL))
     return false;
   *next += modifiers + 1;
@@ -83,8 +73,8 @@ static FlyText *clusterOutput(FlySimWorker *worker) {
   return &worker->outputs.items[worker->outputs.count - 1].text;
 }
 
-static bool print(FlySimWave *wave, const FlySimOp *op, size_t lane, FlySimMessage *message) {
-  const Argument *format = takeArgument(message);
+bool flySimPrint(FlySimWave *wave, const FlySimOp *op, size_t lane, FlySimMessage *message) {
+  const FlySimPrintArgument *format = takeArgument(message);
   const char *next = format && format->string ? format->string : "";
   FlyArena arena = {0};
   FlyText text = {&arena};
@@ -106,6 +96,13 @@ static bool print(FlySimWave *wave, const FlySimOp *op, size_t lane, FlySimMessa
              "printf: a conversion in the format is unknown or has no argument of its kind");
 }
 
+bool flySimBeginMessage(FlySimWave *wave, const FlySimOp *op, size_t lane) {
+  return (wave->worker->run->printedBytes += sizeof(FlySimMessage)) <= MOST_PRINTED_BYTES ||
+         flySimFault(wave, op->site, (int)lane,
+                     "printf: the launch prints more than the %d MiB that are kept",
+                     MOST_PRINTED_BYTES >> 20);
+}
+
 //===-- The three calls -------------------------------------------------------------------------===
 
 static void runBegin(FlySimWave *wave, const FlySimOp *op) {
@@ -115,13 +112,8 @@ static void runBegin(FlySimWave *wave, const FlySimOp *op) {
     flySimOut(wave, op, 1)[lane] = 0;
     FLY_PUSH(&worker->clusterArena, worker->messages,
              FLY_NEW(&worker->clusterArena, FlySimMessage));
-    worker->run->printedBytes += sizeof(FlySimMessage);
-    if (worker->run->printedBytes > MOST_PRINTED_BYTES) {
-      flySimFault(wave, op->site, (int)lane,
-                  "printf: the launch prints more than the %d MiB that are kept",
-                  MOST_PRINTED_BYTES >> 20);
+    if (!flySimBeginMessage(wave, op, lane))
       return;
-    }
   }
 }
 
@@ -131,7 +123,7 @@ enum { HANDLE = 0, PAYLOAD = 2, MOST_VALUES = 7 };
 
 static const char *readString(FlySimWave *wave, const FlySimOp *op, size_t lane) {
   uint64_t length = flySimIn64(wave, op, PAYLOAD + 2, lane);
-  length = length < LONGEST_STRING ? length : LONGEST_STRING;
+  length = length < FLY_SIM_LONGEST_STRING ? length : FLY_SIM_LONGEST_STRING;
   char *string = flyArenaAllocate(&wave->worker->clusterArena, length + 1);
   for (uint64_t done = 0; done < length; done += FLY_SIM_ACCESS_BYTES) {
     unsigned bytes = length - done < FLY_SIM_ACCESS_BYTES ? length - done : FLY_SIM_ACCESS_BYTES;
@@ -157,12 +149,12 @@ static bool append(FlySimWave *wave, const FlySimOp *op, size_t lane) {
   FlySimMessage *message = worker->messages.items[handle];
   if (op->mode)
     FLY_PUSH(&worker->clusterArena, message->arguments,
-             (Argument){.string = readString(wave, op, lane)});
+             (FlySimPrintArgument){.string = readString(wave, op, lane)});
   for (unsigned i = 0; !op->mode && i < MOST_VALUES && i < flySimIn(wave, op, PAYLOAD)[lane]; ++i)
     FLY_PUSH(&worker->clusterArena, message->arguments,
-             (Argument){flySimIn64(wave, op, PAYLOAD + 1 + 2 * i, lane)});
+             (FlySimPrintArgument){flySimIn64(wave, op, PAYLOAD + 1 + 2 * i, lane)});
   return wave->state == FLY_SIM_RUNNING &&
-         (!flySimIn(wave, op, op->inCount - 1)[lane] || print(wave, op, lane, message));
+         (!flySimIn(wave, op, op->inCount - 1)[lane] || flySimPrint(wave, op, lane, message));
 }
 
 static void runAppend(FlySimWave *wave, const FlySimOp *op) {

@@ -19,10 +19,12 @@ enum {
   FLY_SIM_GFX1100 = 4,
   FLY_SIM_GFX1201 = 8,
   FLY_SIM_GFX1250 = 16,
+  FLY_SIM_SM90 = 32,
   FLY_SIM_GFX9 = FLY_SIM_GFX942 | FLY_SIM_GFX950,
   FLY_SIM_GFX12 = FLY_SIM_GFX1201 | FLY_SIM_GFX1250,
   FLY_SIM_WAVE32 = FLY_SIM_GFX1100 | FLY_SIM_GFX12,
-  FLY_SIM_ANY_CHIP = FLY_SIM_GFX9 | FLY_SIM_WAVE32,
+  FLY_SIM_AMD = FLY_SIM_GFX9 | FLY_SIM_WAVE32,
+  FLY_SIM_ANY_CHIP = FLY_SIM_AMD | FLY_SIM_SM90,
 };
 
 typedef struct FlySimChip {
@@ -30,6 +32,8 @@ typedef struct FlySimChip {
   FlySimChipSet bit;
   unsigned waveSize, ldsBytes;
 } FlySimChip;
+
+static inline bool flySimIsNvidia(const FlySimChip *chip) { return !(chip->bit & FLY_SIM_AMD); }
 
 // Null if it is not modelled.
 const FlySimChip *flySimFindChip(const char *name);
@@ -41,6 +45,7 @@ typedef enum FlySimSpace {
   FLY_SIM_LDS = 3,
   FLY_SIM_CONSTANT = 4,
   FLY_SIM_PRIVATE = 5,
+  FLY_SIM_CLUSTER_LDS = 7, // on NVIDIA's chips
   FLY_SIM_RESOURCE = 8,
 } FlySimSpace;
 
@@ -144,6 +149,7 @@ struct FlySimKernel {
 
   unsigned minThreads, maxThreads;
   unsigned requiredBlock[3], requiredCluster[3]; // zeros where the kernel does not say
+  bool ordersSomeWaves; // it has barriers that not every wave need take part in
 };
 
 struct FlySimModule {

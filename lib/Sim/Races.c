@@ -20,15 +20,15 @@ typedef enum Kind {
 
 // A record packs kind, wave, lane, site and time into 64 bits.
 enum {
-  WAVE_SHIFT = 3,
-  LANE_SHIFT = 8,
-  SITE_SHIFT = 14,
+  WAVE_SHIFT = 4,
+  LANE_SHIFT = 10,
+  SITE_SHIFT = 16,
   TIME_SHIFT = SITE_SHIFT + FLY_SIM_SITE_BITS,
   LANE_MASK = 63 << LANE_SHIFT,
 };
 
-static Kind kindOf(uint64_t record) { return record & 7; }
-static unsigned waveOf(uint64_t record) { return record >> WAVE_SHIFT & 31; }
+static Kind kindOf(uint64_t record) { return record & 15; }
+static unsigned waveOf(uint64_t record) { return record >> WAVE_SHIFT & 63; }
 static int laneOf(uint64_t record) {
   bool wholeWave = kindOf(record) == TRANSFER + FLY_SIM_TENSORCNT;
   return wholeWave ? FLY_SIM_NO_LANE : (int)(record >> LANE_SHIFT & 63);
@@ -67,13 +67,15 @@ static const FlySimCompletion *findCompletion(const FlySimGroup *group, uint64_t
 
 static bool isTransferOrdered(const FlySimWave *wave, uint64_t record) {
   const FlySimCompletion *completion = findCompletion(wave->group, record);
-  return completion && (waveOf(record) == wave->index || completion->epoch < wave->passed);
+  return completion &&
+         (waveOf(record) == wave->id || completion->epoch < wave->clocks.seen[waveOf(record)]);
 }
 
 FLY_SIM_INLINE bool isOrdered(const FlySimWave *wave, uint64_t record) {
   if (kindOf(record) >= TRANSFER)
     return isTransferOrdered(wave, record);
-  return timeOf(record) < wave->passed || !record || waveOf(record) == wave->index;
+  return timeOf(record) < wave->clocks.seen[waveOf(record)] || !record ||
+         waveOf(record) == wave->id;
 }
 
 //===-- Reports ---------------------------------------------------------------------------------===
@@ -182,8 +184,9 @@ static bool writeCell(const Visit *v, FlySimCell *cell) {
       cell->write = v->record;
       return true;
     }
-    // One wave's transfers in one queue land in order.
-    if (!sameKind || waveOf(cell->write) != v->wave->index)
+    // On AMD's chips one wave's transfers in one queue land in order.
+    if (!sameKind || waveOf(cell->write) != v->wave->id ||
+        flySimIsNvidia(v->wave->worker->run->chip))
       return reportConflict(v, cell->write, true);
   }
   const uint64_t reads[] = {cell->reads[0], cell->reads[1], cell->transferRead};
@@ -278,7 +281,9 @@ bool flySimCheckRaces(FlySimWave *wave, const FlySimAccess *access, uint64_t lan
   uint64_t time = wave->signalled;
   if (form->isTransfer) {
     kind = TRANSFER + form->queue;
-    time = wave->queues[form->queue].lastTransfer = wave->queues[form->queue].issued;
+    FlySimQueue *queue = &wave->queues[form->queue];
+    // A group is issued when it is committed, after its transfers.
+    time = queue->lastTransfer = queue->issued + (form->queue >= FLY_SIM_COPY_GROUPS);
   } else if (form->isAtomic || accessKind == FLY_SIM_ATOMIC) {
     kind = accessKind == FLY_SIM_READ ? ATOMIC_LOAD : ATOMIC_WRITE;
   }
@@ -287,8 +292,8 @@ bool flySimCheckRaces(FlySimWave *wave, const FlySimAccess *access, uint64_t lan
                        "more than 2^%d barriers or memory operations in a wave are not modelled",
                        64 - TIME_SHIFT);
 
-  uint64_t record = kind | wave->index << WAVE_SHIFT | (uint64_t)access->op->site << SITE_SHIFT |
-                    time << TIME_SHIFT;
+  uint64_t record =
+      kind | wave->id << WAVE_SHIFT | (uint64_t)access->op->site << SITE_SHIFT | time << TIME_SHIFT;
   Visit v = {wave, .writes = accessKind == FLY_SIM_WRITE && kind != ATOMIC_WRITE,
              .needsValue = accessKind != FLY_SIM_WRITE};
   if (form->bytes % 4 == 0 && v.writes)

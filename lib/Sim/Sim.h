@@ -1,4 +1,4 @@
-// The simulator: runs the AMDGPU LLVM IR of a kernel a wave at a time, and reports its faults.
+// The simulator: runs a kernel's AMDGPU or NVPTX LLVM IR a wave at a time, and reports its faults.
 // It gives results, faults and counts, never times. docs/simulator.md lists checks and limits.
 
 #ifndef FLY_SIM_SIM_H
@@ -49,7 +49,7 @@ typedef enum FlySimArgumentKind {
   FLY_SIM_BFLOAT,
   FLY_SIM_FLOAT,
   FLY_SIM_DOUBLE,
-  FLY_SIM_BYTES, // anything else: a struct, a vector, a byref argument
+  FLY_SIM_BYTES, // anything else: a struct, a vector, a byref or byval argument
 } FlySimArgumentKind;
 
 typedef struct FlySimArgument {

@@ -7,7 +7,7 @@
 
 enum { WORKGROUP_BARRIER = -1, CLUSTER_BARRIER = -3 };
 
-static bool requireWholeWave(FlySimWave *wave, const FlySimOp *op) {
+bool flySimRequireWholeWave(FlySimWave *wave, const FlySimOp *op) {
   uint64_t missing = wave->present & ~wave->lanes;
   return !missing ||
          flySimFault(wave, op->site, (int)flySimFirstLane(missing),
@@ -15,10 +15,24 @@ static bool requireWholeWave(FlySimWave *wave, const FlySimOp *op) {
                      __builtin_popcountll(wave->lanes), __builtin_popcountll(wave->present));
 }
 
+void flySimReportUnwrittenRead(FlySimWave *wave) {
+  FlySimWorker *worker = wave->worker;
+  if (worker->unwrittenRead.message && worker->unwrittenReader == wave->group) {
+    worker->fault = worker->unwrittenRead;
+    wave->state = FLY_SIM_ENDED;
+  }
+}
+
+static void passBarrier(FlySimWave *wave) {
+  ++wave->passed;
+  for (unsigned i = 0; i < wave->worker->run->wavesPerGroup; ++i)
+    wave->clocks.seen[i] = wave->passed;
+}
+
 static void runSignal(FlySimWave *wave, const FlySimOp *op) {
   FlySimGroup *group = wave->group;
   FlySimWorker *worker = wave->worker;
-  if (!requireWholeWave(wave, op))
+  if (!flySimRequireWholeWave(wave, op))
     return;
   if (wave->signalled != wave->passed) {
     flySimFault(wave, op->site, FLY_SIM_NO_LANE,
@@ -31,20 +45,17 @@ static void runSignal(FlySimWave *wave, const FlySimOp *op) {
     return;
   group->arrivals = 0;
   ++group->barriersCompleted;
-  if (worker->unwrittenRead.message && worker->unwrittenReader == group) {
-    worker->fault = worker->unwrittenRead;
-    wave->state = FLY_SIM_ENDED;
-  }
+  flySimReportUnwrittenRead(wave);
 }
 
 static void runWait(FlySimWave *wave, const FlySimOp *op) {
-  if (!requireWholeWave(wave, op))
+  if (!flySimRequireWholeWave(wave, op))
     return;
   if (wave->signalled == wave->passed)
     flySimFault(wave, op->site, FLY_SIM_NO_LANE,
                 "the wave waits for a barrier that it has not signalled");
   else if (wave->group->barriersCompleted > wave->passed)
-    ++wave->passed;
+    passBarrier(wave);
   else
     wave->state = FLY_SIM_BLOCKED;
 }
@@ -64,7 +75,7 @@ static void runClusterSignal(FlySimWave *wave, const FlySimOp *op) {
 }
 
 static void runClusterWait(FlySimWave *wave, const FlySimOp *op) {
-  if (!requireWholeWave(wave, op))
+  if (!flySimRequireWholeWave(wave, op))
     return;
   if (wave->worker->clusterBarriersCompleted > wave->clusterPassed)
     ++wave->clusterPassed;
@@ -72,20 +83,23 @@ static void runClusterWait(FlySimWave *wave, const FlySimOp *op) {
     wave->state = FLY_SIM_BLOCKED;
 }
 
-static const FlySimOp *currentOp(const FlySimWave *wave) { return &wave->block->ops[wave->nextOp]; }
+void flySimNoteAbsentWave(const FlySimWave *absent) {
+  if (absent->state == FLY_SIM_ENDED)
+    flySimFaultNote(absent->worker, absent->block->firstSite + absent->block->siteCount - 1,
+                    "wave %u ended here", absent->index);
+  else
+    flySimFaultNote(absent->worker, flySimCurrentOp(absent)->site, "wave %u waits here",
+                    absent->index);
+}
 
 static void reportWorkgroupBarrier(FlySimWave *waiting) {
   const FlySimWave *absent = waiting->group->waves;
   while (absent->signalled > waiting->passed)
     ++absent;
-  flySimFault(waiting, currentOp(waiting)->site, FLY_SIM_NO_LANE,
+  flySimFault(waiting, flySimCurrentOp(waiting)->site, FLY_SIM_NO_LANE,
               "unmatched barrier: wave %u never reaches the workgroup's barrier number %u",
               absent->index, waiting->signalled);
-  if (absent->state == FLY_SIM_ENDED)
-    flySimFaultNote(waiting->worker, absent->block->firstSite + absent->block->siteCount - 1,
-                    "wave %u ended here", absent->index);
-  else
-    flySimFaultNote(waiting->worker, currentOp(absent)->site, "wave %u waits here", absent->index);
+  flySimNoteAbsentWave(absent);
 }
 
 static void reportClusterBarrier(FlySimWave *waiting) {
@@ -93,7 +107,7 @@ static void reportClusterBarrier(FlySimWave *waiting) {
   while (absent->clusterSignals > waiting->clusterPassed)
     ++absent;
   flySimFault(
-      waiting, currentOp(waiting)->site, FLY_SIM_NO_LANE,
+      waiting, flySimCurrentOp(waiting)->site, FLY_SIM_NO_LANE,
       "unmatched barrier: workgroup (%u,%u,%u) never signals the cluster's barrier number %u",
       absent->id[0], absent->id[1], absent->id[2], waiting->clusterPassed + 1);
 }
@@ -104,7 +118,7 @@ void flySimReportDeadlock(FlySimWorker *worker) {
   for (unsigned rank = 0; rank < worker->run->groupsPerCluster; ++rank)
     for (unsigned i = 0; i < worker->run->wavesPerGroup; ++i) {
       FlySimWave *wave = &worker->groups[rank].waves[i];
-      if (wave->state == FLY_SIM_BLOCKED && currentOp(wave)->run == runWait) {
+      if (wave->state == FLY_SIM_BLOCKED && flySimCurrentOp(wave)->run == runWait) {
         reportWorkgroupBarrier(wave);
         return;
       }
@@ -142,8 +156,7 @@ static FlySimRows decodeHalfBarrier(FlySimDecoder *d, FlySimCall call) {
 
 //===-- Waits -----------------------------------------------------------------------------------===
 
-// Until at most `bits` operations of queue `mode` are outstanding.
-static void runQueueWait(FlySimWave *wave, const FlySimOp *op) {
+void flySimRunQueueWait(FlySimWave *wave, const FlySimOp *op) {
   FlySimQueue *queue = &wave->queues[op->mode];
   if (queue->issued <= queue->completed + op->bits)
     return;
@@ -159,7 +172,7 @@ static void runQueueWait(FlySimWave *wave, const FlySimOp *op) {
 }
 
 static FlySimRows emitWait(FlySimDecoder *d, FlySimQueueKind queue, unsigned count) {
-  FlySimOp *op = emitStep(d, runQueueWait);
+  FlySimOp *op = emitStep(d, flySimRunQueueWait);
   op->mode = queue;
   op->bits = count;
   return (FlySimRows){0};

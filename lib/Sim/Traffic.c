@@ -79,6 +79,12 @@ static const Banking known[] = {
     {FLY_SIM_GFX950, false, 3, 32, INTERLEAVED_8},
     {FLY_SIM_GFX950, false, 4, 64, INTERLEAVED_16},
     {FLY_SIM_GFX950, true, 2, 32, 16},
+    {FLY_SIM_SM90, false, 1, 32, 32},
+    {FLY_SIM_SM90, false, 2, 32, 16},
+    {FLY_SIM_SM90, false, 4, 32, 8},
+    {FLY_SIM_SM90, true, 1, 32, 32},
+    {FLY_SIM_SM90, true, 2, 32, 16},
+    {FLY_SIM_SM90, true, 4, 32, 8},
 };
 
 static const Banking *findBanking(const FlySimChip *chip, bool writes, unsigned dwords) {
@@ -150,7 +156,7 @@ static void countConflicts(FlySimWave *wave, const FlySimAccess *access, uint64_
   bool isKnown;
   unsigned conflicts = conflictsOf(wave->worker->run->chip, access, lanes, skip, bytes,
                                    kind != FLY_SIM_READ, &isKnown);
-  isKnown &= kind != FLY_SIM_ATOMIC && !access->form.isTransposing;
+  isKnown &= kind != FLY_SIM_ATOMIC && !access->form.isTransposing && !access->form.isTransfer;
   flySimCount(wave, access->op, isKnown ? FLY_SIM_BANK_CONFLICTS : FLY_SIM_ASSUMED_BANK_CONFLICTS,
               conflicts);
 }
@@ -163,6 +169,8 @@ void flySimCountLds(FlySimWave *wave, const FlySimAccess *access, uint64_t lanes
   flySimCount(wave, access->op, FLY_SIM_LDS_BYTES_WRITTEN, kind != FLY_SIM_READ ? bytes : 0);
   if (form->isTransfer) {
     flySimCount(wave, access->op, FLY_SIM_LDS_TRANSFERS, !form->continues);
+    if (form->queue == FLY_SIM_COPY_GROUPS)
+      countConflicts(wave, access, lanes, kind, 0, form->bytes);
     return;
   }
   flySimCount(wave, access->op, kind == FLY_SIM_READ ? FLY_SIM_LDS_READS : FLY_SIM_LDS_WRITES, 1);

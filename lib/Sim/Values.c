@@ -7,6 +7,7 @@
 enum {
   LARGEST_PRIVATE_MEMORY = 256 << 10, // for each lane
   LARGEST_ARGUMENT_SEGMENT = 1 << 20,
+  NVIDIA_ARGUMENT_SEGMENT = 32764,
   LARGEST_VARIABLE = 1 << 28,
 };
 
@@ -129,6 +130,11 @@ static FlySimRows globalAddress(FlySimDecoder *d, LLVMValueRef global, uint64_t 
   return flySimInteger(d, flySimSlotBase(slot), 64);
 }
 
+FlySimRows flySimWidenAddress(FlySimDecoder *d, FlySimRow address, FlySimSpace space) {
+  return flySimResize(d, FLY_SIM_ROWS(address), 32, 8 * LLVMPointerSizeForAS(d->layout, space),
+                      false);
+}
+
 // All variables of no size are one: the LDS that the launch asks for.
 static FlySimRows dynamicLdsAddress(FlySimDecoder *d, unsigned alignment) {
   FlySimKernel *kernel = d->kernel;
@@ -140,7 +146,7 @@ static FlySimRows dynamicLdsAddress(FlySimDecoder *d, unsigned alignment) {
   }
   if (alignment > d->dynamicLdsAlignment)
     d->dynamicLdsAlignment = alignment;
-  return flySimOneRow(d, kernel->uniforms.items[d->dynamicLdsUniform].row);
+  return flySimWidenAddress(d, kernel->uniforms.items[d->dynamicLdsUniform].row, FLY_SIM_LDS);
 }
 
 void flySimPlaceDynamicLds(FlySimDecoder *d) {
@@ -172,7 +178,8 @@ static FlySimRows ldsAddress(FlySimDecoder *d, LLVMValueRef global, uint64_t byt
     return dynamicLdsAddress(d, alignment);
   kernel->signature.staticLdsBytes = offset + bytes;
   FLY_PUSH(&d->module->arena, kernel->ldsVariables, (FlySimVariable){name, offset, bytes});
-  return flySimInteger(d, kernel->ldsVariables.count << FLY_SIM_TAG_SHIFT | offset, 32);
+  return flySimInteger(d, kernel->ldsVariables.count << FLY_SIM_TAG_SHIFT | offset,
+                       flySimShapeOf(d, global).bits);
 }
 
 static FlySimRows variableAddress(FlySimDecoder *d, LLVMValueRef global) {
@@ -212,7 +219,7 @@ FlySimRows flySimDecodeAlloca(FlySimDecoder *d, LLVMValueRef alloca) {
     return flySimInteger(d, (uint64_t)FLY_SIM_PRIVATE_SLOT << FLY_SIM_SLOT_SHIFT | address, 64);
   if (flySimSpaceOf(alloca) != FLY_SIM_PRIVATE)
     return flySimFail(d, "an alloca in address space %d is not modelled", flySimSpaceOf(alloca));
-  return flySimInteger(d, address, 32);
+  return flySimInteger(d, address, flySimShapeOf(d, alloca).bits);
 }
 
 //===-- Operands --------------------------------------------------------------------------------===
@@ -295,9 +302,11 @@ void flySimDecodeArguments(FlySimDecoder *d, LLVMValueRef function) {
   FlySimArgument *arguments =
       FLY_NEW_ARRAY(&d->module->arena, FlySimArgument, signature->argumentCount);
   signature->arguments = arguments;
+  bool isNvidia = flySimIsNvidia(d->chip);
+  unsigned most = isNvidia ? NVIDIA_ARGUMENT_SEGMENT : LARGEST_ARGUMENT_SEGMENT;
   for (unsigned i = 0; i < signature->argumentCount; ++i) {
     LLVMValueRef parameter = LLVMGetParam(function, i);
-    LLVMAttributeRef byref = parameterAttribute(function, i, "byref");
+    LLVMAttributeRef byref = parameterAttribute(function, i, isNvidia ? "byval" : "byref");
     LLVMAttributeRef align = byref ? parameterAttribute(function, i, "align") : NULL;
     LLVMTypeRef type = byref ? LLVMGetTypeAttributeValue(byref) : LLVMTypeOf(parameter);
     if (!flySimCheckType(d, type))
@@ -306,8 +315,8 @@ void flySimDecodeArguments(FlySimDecoder *d, LLVMValueRef function) {
     uint64_t offset =
         flySimAlignUp(signature->argumentBytes, align ? LLVMGetEnumAttributeValue(align)
                                                       : LLVMABIAlignmentOfType(d->layout, type));
-    if (offset + bytes > LARGEST_ARGUMENT_SEGMENT) {
-      flySimFail(d, "the arguments take more than %d bytes", LARGEST_ARGUMENT_SEGMENT);
+    if (offset + bytes > most) {
+      flySimFail(d, "the arguments take more than %u bytes", most);
       return;
     }
     FlySimArgumentKind kind = byref ? FLY_SIM_BYTES : argumentKind(d, type);

@@ -19,6 +19,7 @@ static bool initWave(FlySimWave *wave, FlySimGroup *group, FlySimWorker *worker,
                        size,
                        .present = flySimLowBits(threadsLeft < size ? threadsLeft : size),
                        .index = index,
+                       .id = index,
                        .group = group,
                        .worker = worker,
                        .privateMemory = malloc((size_t)size * kernel->privateBytes + 1)};
@@ -97,6 +98,7 @@ static void startGroup(FlySimGroup *group, const FlySimRun *run, uint64_t cluste
     cluster /= count;
   }
   group->steps = group->arrivals = group->barriersCompleted = group->clusterSignals = 0;
+  group->nvidia = NULL;
   memset(group->lds, 0, 4 * ldsDwords(run));
   memset(group->dwordCells, 0, ldsDwords(run) * sizeof(FlySimCell));
   for (unsigned i = 0; i < run->wavesPerGroup; ++i)
@@ -129,6 +131,8 @@ static bool runRound(FlySimWorker *worker) {
     }
   if (!unfinished)
     flySimCheckMulticasts(worker);
+  else if (!moved && flySimIsNvidia(run->chip))
+    flySimReportNvidiaDeadlock(worker);
   else if (!moved)
     flySimReportDeadlock(worker);
   return unfinished && moved;

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 CHIPS = ["gfx942", "gfx950", "gfx1100", "gfx1201", "gfx1250"]
+NVIDIA = "sm_90"
 rng = np.random.default_rng(1)
 
 
@@ -56,15 +57,20 @@ def counts(ir, chip, *arguments, **options):
     return {name: int(count) for name, count in map(str.split, totals.splitlines())}
 
 
-def kernel(body, parameters="", before=""):
+def kernel(body, parameters="", before="", chip="gfx942", attributes=""):
     """A kernel in which %lane is the thread's number in its workgroup."""
+    nvidia = chip == NVIDIA
     return f"""{before}
-define amdgpu_kernel void @test({parameters}) {{
-  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+define {"ptx" if nvidia else "amdgpu"}_kernel void @test({parameters}) {attributes} {{
+  %lane = call i32 @llvm.{"nvvm.read.ptx.sreg.tid" if nvidia else "amdgcn.workitem.id"}.x()
 {body}
   ret void
 }}
 """
+
+
+def ptx_kernel(body, parameters="", before="", attributes=""):
+    return kernel(body, parameters, before, NVIDIA, attributes)
 
 
 def per_lane(chip, inputs, outputs, body="", before="", **options):
@@ -78,8 +84,9 @@ def per_lane(chip, inputs, outputs, body="", before="", **options):
     block = min(threads, 256)
     assert threads % block == 0
     total = sum(size for _, size, _ in outputs)
+    group = "nvvm.read.ptx.sreg.ctaid" if chip == NVIDIA else "amdgcn.workgroup.id"
     lines = [
-        "%group = call i32 @llvm.amdgcn.workgroup.id.x()",
+        f"%group = call i32 @llvm.{group}.x()",
         f"%first = mul i32 %group, {block}",
         "%row = add i32 %first, %lane",
     ]
@@ -95,7 +102,7 @@ def per_lane(chip, inputs, outputs, body="", before="", **options):
         lines.append(f"store {type_} %r{i}, ptr %to{i}, align 1")
     parameters = ", ".join(["ptr %out"] + [f"ptr %in.{name}" for name in inputs])
     out = np.zeros((threads, total), np.uint8)
-    ir = kernel("\n".join(lines), parameters, before)
+    ir = kernel("\n".join(lines), parameters, before, chip)
     run(ir, chip, out, *arrays, grid=threads // block, block=block, **options)
     return [part.copy() for part in np.split(out, offsets[1:-1], axis=1)]
 
