@@ -55,10 +55,8 @@ fuzz:
 	@scripts/fuzz.sh $(FUZZ_SECONDS)
 
 bench: build
-	@scripts/python-env.sh test test/requirements.txt
-	@build/env/test/bin/python bench/compile_time.py build/bin/fly
-	@build/env/test/bin/python bench/specialize.py build/bin/fly-opt
-	@build/env/test/bin/python bench/simulator.py
+	@scripts/python-env.sh bench bench/requirements.txt
+	@PYTHONPATH=python build/env/bench/bin/python -B bench/run.py $(BENCH)
 
 lint: build
 	@scripts/lint.sh

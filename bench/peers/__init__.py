@@ -1,0 +1,1 @@
+"""Fly beside FlyDSL and Triton. docs/performance.md has the method and the results."""
