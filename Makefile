@@ -1,7 +1,7 @@
 # A thin front to CMake. Every target first installs what it lacks.
 
 .PHONY: build demo test test-sanitize test-peers test-kernels fuzz bench lint format clean
-.PHONY: test-threads test-leaks test-install package reference
+.PHONY: test-threads test-leaks test-install package reference bench-nvidia
 
 DEMO = kernels/gemm/gemm
 FUZZ_SECONDS = 120
@@ -57,6 +57,10 @@ fuzz:
 bench: build
 	@scripts/python-env.sh bench bench/requirements.txt
 	@PYTHONPATH=python build/env/bench/bin/python -B bench/run.py $(BENCH)
+
+bench-nvidia: build
+	@scripts/python-env.sh nvidia bench/nvidia/requirements.txt
+	@PYTHONPATH=python build/env/nvidia/bin/python -B bench/nvidia/compare.py $(BENCH)
 
 lint: build
 	@scripts/lint.sh
