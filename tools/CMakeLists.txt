@@ -7,7 +7,9 @@ target_link_libraries(fly-opt PRIVATE FlyToolFiles FlyCAPI)
 
 add_executable(fly fly/fly.c fly/Arguments.c fly/Compile.c fly/Input.c
   fly/Banks.c fly/Drawing.c fly/Layout.c fly/Pictures.c
-  fly/Run.c fly/RunArguments.c fly/TensorData.c fly/TensorHeader.c)
+  fly/Call.c fly/Run.c fly/RunArguments.c fly/TensorData.c fly/TensorHeader.c
+  fly/Tune/Cost.c fly/Tune/Profile.c fly/Tune/Ranking.c fly/Tune/Sweep.c fly/Tune/Tune.c
+  fly/Tune/Workers.c)
 target_link_libraries(fly PRIVATE FlyToolFiles FlyCAPI jansson)
 
 add_executable(fly-lsp-server fly-lsp-server/fly-lsp-server.cpp)

@@ -83,4 +83,7 @@ void flyDevicePrint(FlyDeviceState *device, FlyString text);
 // A sink that passes on to the device's handler.
 FlyDiagnosticSink flyDeviceSink(FlyDeviceState *device);
 
+// Only for a simulator, and only in libFly.
+struct FlySimMemory *flySimulatorMemory(FlyDeviceState *device);
+
 #endif

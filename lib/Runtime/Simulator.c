@@ -39,6 +39,8 @@ static void destroy(FlyDeviceState *device) {
 
 //===-- Memory ----------------------------------------------------------------------------------===
 
+FlySimMemory *flySimulatorMemory(FlyDeviceState *device) { return simulatorOf(device)->memory; }
+
 static FlyDeviceAddress allocate(FlyDeviceState *device, size_t bytes) {
   FlyDeviceAddress address = flySimAllocate(simulatorOf(device)->memory, bytes);
   if (!address)

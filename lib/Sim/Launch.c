@@ -134,6 +134,8 @@ static void work(FlySimWorker *worker, bool reportsProgress) {
     uint64_t cluster = run->nextCluster++, first = run->firstFaultyCluster;
     if (cluster >= run->clusterCount || cluster > first)
       return;
+    if (run->launch.picks && !run->launch.picks(cluster, run->clusterCount))
+      continue;
     flySimRunCluster(worker, cluster);
     if (worker->fault.message) {
       while (cluster < first &&

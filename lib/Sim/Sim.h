@@ -145,6 +145,8 @@ typedef struct FlySimLaunch {
   uint64_t stepLimit; // IR instructions that the waves of one workgroup may run in all
   unsigned threads;   // by default one for each core
   FlySimStats *stats; // null to count nothing, which is faster
+  // Whether to run the cluster, or lone workgroup, of that number. By default all run.
+  bool (*picks)(uint64_t cluster, uint64_t clusters);
   // What the kernel printed, in workgroup order, once it has ended.
   void (*print)(void *userData, const char *text, size_t length);
   // Called as workgroups finish.

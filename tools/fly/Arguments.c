@@ -3,7 +3,9 @@
 #include "Support/Spelling.h"
 #include "fly/Commands.h"
 
+#include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 FlyExit flyUsageError(const char *format, ...) {
   va_list arguments;
@@ -78,4 +80,23 @@ bool flyParseArguments(FlyArena *arena, int argc, char **argv, const FlyOption *
     }
   }
   return true;
+}
+
+bool flyReadCount(const char **text, uint64_t highest, uint64_t *count) {
+  char *end;
+  errno = 0;
+  *count = strtoull(*text, &end, 10);
+  bool ok = **text >= '0' && **text <= '9' && !errno && *count <= highest;
+  *text = end;
+  return ok;
+}
+
+bool flyReadCountOption(const char *option, const char *text, uint64_t lowest, uint64_t highest,
+                        uint64_t *count) {
+  const char *rest = text;
+  if (!text || (flyReadCount(&rest, highest, count) && !*rest && *count >= lowest))
+    return true;
+  flyUsageError("%s takes a number from %llu to %llu, not '%s'", option, (unsigned long long)lowest,
+                (unsigned long long)highest, text);
+  return false;
 }

@@ -24,7 +24,10 @@ typedef struct FlyCommand {
   FlyExit (*run)(FlyArena *arena, int argc, char **argv);
 } FlyCommand;
 
-extern const FlyCommand flyCompileCommand, flyReportCommand, flyRunCommand, flyLayoutCommand;
+extern const FlyCommand flyCompileCommand, flyReportCommand, flyRunCommand, flyTuneCommand,
+    flyLayoutCommand;
+
+#define FLY_TARGETS_HELP "gfx942, gfx950, gfx1100, gfx1201 or gfx1250"
 
 // Arguments.c
 
@@ -33,6 +36,11 @@ extern const FlyCommand flyCompileCommand, flyReportCommand, flyRunCommand, flyL
 bool flyParseArguments(FlyArena *arena, int argc, char **argv, const FlyOption *options,
                        FlyWords *files, FlyWords *rest);
 FLY_PRINTF(1) FlyExit flyUsageError(const char *format, ...);
+// Moves `*text` past the number.
+bool flyReadCount(const char **text, uint64_t highest, uint64_t *count);
+// A null `text` leaves `count` as it is. False after a usage error.
+bool flyReadCountOption(const char *option, const char *text, uint64_t lowest, uint64_t highest,
+                        uint64_t *count);
 
 // Input.c
 
@@ -47,6 +55,8 @@ void flyPrintDiagnostic(MlirDiagnosticSeverity severity, MlirStringRef file, uns
                         unsigned column, MlirStringRef message, void *userData);
 // False after a usage error.
 bool flyCheckInput(FlyArena *arena, const FlyInput *input);
+// Each is NAME=VALUE. False after an error.
+bool flyDefineAll(MlirModule module, FlyWords definitions);
 // All the files as one module, in a context that the caller destroys after it. Null after an error.
 MlirModule flyReadInput(MlirContext context, const FlyInput *input);
 

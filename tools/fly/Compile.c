@@ -126,7 +126,7 @@ static FlyExit runReport(FlyArena *arena, int argc, char **argv) {
 }
 
 #define TARGET_HELP                                                                                \
-  "  --target CHIP  gfx942, gfx950, gfx1100, gfx1201 or gfx1250; by default the module's own\n"    \
+  "  --target CHIP  " FLY_TARGETS_HELP "; by default the module's own\n"                           \
   "  -D NAME=VALUE  replaces a fly.param; may be given many times\n"
 
 const FlyCommand flyCompileCommand = {

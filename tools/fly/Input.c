@@ -46,6 +46,16 @@ static MlirModule readModule(MlirContext context, const char *path) {
   return module;
 }
 
+bool flyDefineAll(MlirModule module, FlyWords definitions) {
+  FLY_FOR_EACH (definition, definitions) {
+    MlirStringRef name = {*definition, strcspn(*definition, "=")};
+    MlirStringRef value = mlirStringRefCreateFromCString(*definition + name.length + 1);
+    if (mlirLogicalResultIsFailure(flyModuleDefine(module, name, value, flyPrintDiagnostic, NULL)))
+      return false;
+  }
+  return true;
+}
+
 MlirModule flyReadInput(MlirContext context, const FlyInput *input) {
   MlirModule whole = readModule(context, input->files.items[0]);
   bool succeeded = !mlirModuleIsNull(whole);
@@ -54,12 +64,7 @@ MlirModule flyReadInput(MlirContext context, const FlyInput *input) {
     succeeded = !mlirModuleIsNull(part) &&
                 mlirLogicalResultIsSuccess(flyModuleMerge(whole, part, flyPrintDiagnostic, NULL));
   }
-  FLY_FOR_EACH (definition, input->definitions) {
-    MlirStringRef name = {*definition, strcspn(*definition, "=")};
-    MlirStringRef value = mlirStringRefCreateFromCString(*definition + name.length + 1);
-    succeeded = succeeded && mlirLogicalResultIsSuccess(
-                                 flyModuleDefine(whole, name, value, flyPrintDiagnostic, NULL));
-  }
+  succeeded = succeeded && flyDefineAll(whole, input->definitions);
   if (!succeeded && !mlirModuleIsNull(whole))
     mlirModuleDestroy(whole);
   return succeeded ? whole : (MlirModule){0};

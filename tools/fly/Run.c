@@ -1,8 +1,7 @@
 // `fly run`.
 
 #include "Common/Files.h"
-#include "fly/Commands.h"
-#include "fly/RunArguments.h"
+#include "fly/Call.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -16,15 +15,12 @@ typedef struct Save {
 
 typedef struct Run {
   FlyInput input;
-  const char *deviceName, *entryName;
-  bool hasGrid, showsStats, runsAsWritten, runsOptimized;
-  FlyLaunch launch;
+  FlyCall call;
+  bool showsStats, runsAsWritten, runsOptimized;
   uint64_t stepLimit;
   FLY_ARRAY(Save) saves;
-  FlyRunArguments arguments;
 
   FlyDevice device;
-  FlyEntry entry;
   bool isRepeating;   // the first run has given the warnings
   bool isSkipping;    // the notes of such a warning
   bool showsProgress; // there is a line of it on the terminal
@@ -57,19 +53,13 @@ static void showProgress(FlyString kernel, uint64_t finished, uint64_t total, vo
 }
 
 static void printMessage(const FlyMessage *message, void *userData) {
-  static const MlirDiagnosticSeverity severities[] = {[FlyMessageError] = MlirDiagnosticError,
-                                                      [FlyMessageWarning] = MlirDiagnosticWarning,
-                                                      [FlyMessageNote] = MlirDiagnosticNote};
   Run *run = userData;
   if (message->kind != FlyMessageNote)
     run->isSkipping = run->isRepeating && message->kind == FlyMessageWarning;
   if (run->isSkipping)
     return;
   clearProgress(run);
-  flyPrintDiagnostic(severities[message->kind],
-                     (MlirStringRef){message->file.data, message->file.length}, message->line,
-                     message->column, (MlirStringRef){message->text.data, message->text.length},
-                     NULL);
+  flyPrintMessage(message, NULL);
 }
 
 static void printText(FlyString text, void *run) {
@@ -80,12 +70,8 @@ static void printText(FlyString text, void *run) {
 //===-- Running ---------------------------------------------------------------------------------===
 
 static bool call(Run *run) {
-  const FlyRunArguments *arguments = &run->arguments;
   run->lastProgress = now();
-  bool ok = run->hasGrid ? flyEntryLaunchKernel(run->entry, arguments->values, arguments->count,
-                                                &run->launch)
-                         : flyEntryCallHostFunction(run->entry, arguments->values, arguments->count,
-                                                    flyStreamGetDefault());
+  bool ok = flyCallStart(&run->call);
   clearProgress(run);
   return ok;
 }
@@ -97,7 +83,7 @@ static bool simulate(Run *run) {
     flySimulatorSetProgressCallback(device, showProgress, run);
   if (run->runsAsWritten) {
     flySimulatorSetCounting(device, run->showsStats && !run->runsOptimized);
-    if (!flyRunArgumentsLoad(&run->arguments) || !call(run))
+    if (!flyRunArgumentsLoad(&run->call.arguments) || !call(run))
       return false;
   }
   if (run->runsOptimized) {
@@ -105,7 +91,7 @@ static bool simulate(Run *run) {
     flyDeviceSetPrintCallback(device, run->isRepeating ? NULL : printText, run);
     flySimulatorSetOptimized(device, true);
     flySimulatorSetCounting(device, run->showsStats);
-    if (!flyRunArgumentsLoad(&run->arguments))
+    if (!flyRunArgumentsLoad(&run->call.arguments))
       return false;
     if (!call(run)) {
       if (run->isRepeating)
@@ -121,57 +107,34 @@ static bool simulate(Run *run) {
 
 static bool runOnGpu(Run *run) {
   FlyDevice device = run->device;
-  if (!flyRunArgumentsLoad(&run->arguments))
+  if (!flyRunArgumentsLoad(&run->call.arguments))
     return false;
   if (!run->showsStats)
     return call(run) && flyDeviceSynchronize(device);
 
-  FlyEvent start = flyEventCreate(device), end = flyEventCreate(device);
   double milliseconds = 0;
-  bool ok = start.ptr && end.ptr && flyEventRecord(device, start, flyStreamGetDefault()) &&
-            call(run) && flyEventRecord(device, end, flyStreamGetDefault()) &&
-            flyEventMeasure(device, start, end, &milliseconds) && flyDeviceSynchronize(device);
+  bool ok = flyCallTime(&run->call, 1, &milliseconds);
   if (ok)
     printf("%.3f ms, for one call with no warm-up\n", milliseconds);
-  ok &= flyEventDestroy(device, start);
-  return flyEventDestroy(device, end) && ok;
+  return ok;
 }
 
 static bool runProgram(Run *run, FlyProgram program) {
-  FlyString name = flyStringFromCString(run->entryName ? run->entryName : "");
-  run->entry = (run->hasGrid ? flyProgramFindKernel : flyProgramFindHostFunction)(program, name);
   flyDeviceSetPrintCallback(run->device, printText, run);
-  bool ok = run->entry.ptr && flyRunArgumentsPlace(&run->arguments, run->device, run->entry) &&
+  bool ok = flyCallPrepare(&run->call, run->device, program) &&
             (flyDeviceIsSimulator(run->device) ? simulate(run) : runOnGpu(run));
   if (fflush(stdout) != 0 && ok) {
     fprintf(stderr, "<stdout>: error: cannot write: %s\n", strerror(errno));
     ok = false;
   }
   FLY_FOR_EACH (save, run->saves)
-    ok = ok && flyRunArgumentsSave(&run->arguments, save->position, save->path);
-  return flyRunArgumentsRelease(&run->arguments) && ok;
+    ok = ok && flyRunArgumentsSave(&run->call.arguments, save->position, save->path);
+  return flyRunArgumentsRelease(&run->call.arguments) && ok;
 }
 
-// `chip` is empty if neither the command nor the module names one.
-static FlyExit openDevice(Run *run, FlyString chip) {
-  FlyMessageHandler handler = {printMessage, run};
-  bool wantsGpu = run->deviceName && strcmp(run->deviceName, "sim") != 0;
-  if (wantsGpu)
-    run->device =
-        (strcmp(run->deviceName, "hip") ? flyDeviceCreateCuda : flyDeviceCreateHip)(0, handler);
-  else if (run->deviceName && !chip.length)
-    return flyUsageError("the simulator needs --target");
-  else
-    run->device =
-        (run->deviceName ? flyDeviceCreateSimulator : flyDeviceCreateDefault)(chip, handler);
-  if (!run->device.ptr)
-    return wantsGpu ? FLY_EXIT_BAD_INPUT : flyUsageError("--target is needed");
-  FlyString found = flyDeviceGetChip(run->device);
-  if (!run->input.target || !strcmp(found.data, run->input.target))
-    return FLY_EXIT_SUCCESS;
-  fprintf(stderr, "fly: error: the GPU is a %s, but --target is %s\n", found.data,
-          run->input.target);
-  return FLY_EXIT_BAD_INPUT;
+static FlyExit openDevice(Run *run, const char *chip) {
+  return flyCallOpenDevice(&run->call, &run->input, chip, (FlyMessageHandler){printMessage, run},
+                           &run->device);
 }
 
 static FlyExit compileMlir(Run *run, FlyProgram *program) {
@@ -180,7 +143,7 @@ static FlyExit compileMlir(Run *run, FlyProgram *program) {
   FlyExit status = FLY_EXIT_BAD_INPUT;
   if (!mlirModuleIsNull(module)) {
     const char *chip = run->input.target ? run->input.target : flyModuleGetTarget(module).data;
-    status = openDevice(run, flyStringFromCString(chip));
+    status = openDevice(run, chip);
     if (status == FLY_EXIT_SUCCESS)
       *program = flyProgramCreate(run->device, module, (FlyCompileOptions){NULL});
     mlirModuleDestroy(module);
@@ -197,8 +160,7 @@ static FlyExit compileLlvm(Run *run, FlyProgram *program) {
   char *text = flyReadFile(path, &length);
   if (!text)
     return FLY_EXIT_BAD_INPUT;
-  FlyExit status =
-      openDevice(run, flyStringFromCString(run->input.target ? run->input.target : ""));
+  FlyExit status = openDevice(run, run->input.target ? run->input.target : "");
   if (status == FLY_EXIT_SUCCESS)
     *program = flyProgramCreateFromLlvmIr(run->device, (FlyString){text, length},
                                           flyStringFromCString(path));
@@ -217,52 +179,15 @@ static bool hasLlvmInput(Run *run) {
 
 //===-- Options ---------------------------------------------------------------------------------===
 
-// Moves `*text` past the number.
-static bool readCount(const char **text, uint64_t highest, uint64_t *count) {
-  char *end;
-  errno = 0;
-  *count = strtoull(*text, &end, 10);
-  bool ok = **text >= '0' && **text <= '9' && !errno && *count <= highest;
-  *text = end;
-  return ok;
-}
-
-// An option that is not given leaves its result as it is.
-static bool readOneCount(const char *option, const char *text, uint64_t highest, uint64_t *count) {
-  const char *rest = text;
-  if (!text || (readCount(&rest, highest, count) && !*rest))
-    return true;
-  flyUsageError("%s takes a number from 0 to %llu, not '%s'", option, (unsigned long long)highest,
-                text);
-  return false;
-}
-
-static bool readSizes(const char *option, const char *text, uint32_t sizes[3]) {
-  if (!text)
-    return true;
-  sizes[1] = sizes[2] = 1;
-  const char *rest = text;
-  uint64_t size;
-  for (int axis = 0; axis < 3 && readCount(&rest, UINT32_MAX, &size) && size; ++axis) {
-    sizes[axis] = size;
-    if (!*rest)
-      return true;
-    if (*rest++ != ',')
-      break;
-  }
-  flyUsageError("%s takes one to three positive numbers, as in 4,2,1, not '%s'", option, text);
-  return false;
-}
-
 static bool readSaves(FlyArena *arena, Run *run, FlyWords saves) {
   FLY_FOR_EACH (save, saves) {
     const char *rest = *save, *problem = NULL;
     uint64_t position;
-    if (!readCount(&rest, SIZE_MAX, &position) || *rest != '=' || !rest[1])
+    if (!flyReadCount(&rest, SIZE_MAX, &position) || *rest != '=' || !rest[1])
       problem = "it takes N=FILE";
-    else if (position >= run->arguments.count)
+    else if (position >= run->call.arguments.count)
       problem = "there is no such argument; they count from 0";
-    else if (run->arguments.values[position].kind != FlyArgumentTensor)
+    else if (run->call.arguments.values[position].kind != FlyArgumentTensor)
       problem = "that argument is a number, not a tensor";
     if (problem) {
       flyUsageError("--save %s: %s", *save, problem);
@@ -274,42 +199,26 @@ static bool readSaves(FlyArena *arena, Run *run, FlyWords saves) {
 }
 
 static FlyExit readOptions(FlyArena *arena, int argc, char **argv, Run *run) {
-  const char *grid = NULL, *block = NULL, *cluster = NULL, *lds = NULL, *ir = NULL, *steps = NULL;
+  const char *ir = NULL, *steps = NULL;
   FlyWords saves = {0}, words = {0};
   const FlyOption options[] = {{"--target", .value = &run->input.target},
                                {"-D", .list = &run->input.definitions},
-                               {"--device", .value = &run->deviceName},
-                               {"--entry", .value = &run->entryName},
-                               {"--grid", .value = &grid},
-                               {"--block", .value = &block},
-                               {"--cluster", .value = &cluster},
-                               {"--lds", .value = &lds},
+                               FLY_CALL_OPTIONS(&run->call),
                                {"--save", .list = &saves},
                                {"--stats", &run->showsStats},
                                {"--ir", .value = &ir},
                                {"--step-limit", .value = &steps},
                                {0}};
-  uint64_t ldsBytes = 0;
   if (!flyParseArguments(arena, argc, argv, options, &run->input.files, &words) ||
-      !flyCheckInput(arena, &run->input) || !readSizes("--grid", grid, run->launch.grid) ||
-      !readSizes("--block", block, run->launch.block) ||
-      !readSizes("--cluster", cluster, run->launch.cluster) ||
-      !readOneCount("--lds", lds, UINT32_MAX, &ldsBytes) ||
-      !readOneCount("--step-limit", steps, UINT64_MAX, &run->stepLimit))
+      !flyCheckInput(arena, &run->input) || !flyCallReadOptions(&run->call) ||
+      !flyReadCountOption("--step-limit", steps, 0, UINT64_MAX, &run->stepLimit))
     return FLY_EXIT_BAD_USAGE;
-  run->launch.dynamicLdsBytes = ldsBytes;
-  run->hasGrid = grid;
-  if (!grid != !block || (!grid && (cluster || lds)))
-    return flyUsageError("to launch a kernel directly, give both --grid and --block");
-  if (run->deviceName && strcmp(run->deviceName, "sim") != 0 &&
-      strcmp(run->deviceName, "hip") != 0 && strcmp(run->deviceName, "cuda") != 0)
-    return flyUsageError("--device takes sim, hip or cuda, not '%s'", run->deviceName);
   bool runsBoth = !ir || !strcmp(ir, "both");
   run->runsAsWritten = runsBoth || !strcmp(ir, "written");
   run->runsOptimized = runsBoth || !strcmp(ir, "optimized");
   if (!run->runsAsWritten && !run->runsOptimized)
     return flyUsageError("--ir takes written, optimized or both, not '%s'", ir);
-  if (!flyRunArgumentsOpen(arena, words.items, words.count, &run->arguments))
+  if (!flyRunArgumentsOpen(arena, words.items, words.count, &run->call.arguments))
     return FLY_EXIT_BAD_INPUT;
   return readSaves(arena, run, saves) ? FLY_EXIT_SUCCESS : FLY_EXIT_BAD_USAGE;
 }
@@ -333,17 +242,7 @@ const FlyCommand flyRunCommand = {
     "Runs a host function, or with --grid and --block a kernel. The files are MLIR, or one is\n"
     "AMDGPU LLVM IR (.ll or .bc). An ARG is a number, FILE.npy, FILE.safetensors[:NAME], or a\n"
     "tensor of zeros such as 'f32[128,64]'.\n\n"
-    "  --target CHIP     gfx942, gfx950, gfx1100, gfx1201 or gfx1250; by default the module's "
-    "own,\n"
-    "                    or else the GPU's\n"
-    "  -D NAME=VALUE     replaces a fly.param; may be given many times\n"
-    "  --device KIND     sim, hip or cuda; by default the first GPU if it is that chip, or else "
-    "sim\n"
-    "  --entry NAME      what to run, if there are several\n"
-    "  --grid X,Y,Z      workgroups; Y and Z are 1 if left out\n"
-    "  --block X,Y,Z     threads in a workgroup\n"
-    "  --cluster X,Y,Z   workgroups in a cluster\n"
-    "  --lds BYTES       dynamic LDS\n"
+    "  -D NAME=VALUE     replaces a fly.param; may be given many times\n" FLY_CALL_HELP
     "  --save N=FILE     write ARG number N, counted from 0, as .npy or .safetensors\n"
     "  --stats           print the simulator's counts, or the time on the GPU\n"
     "  --ir WHICH        simulate the IR as written, optimized, or both (the default)\n"

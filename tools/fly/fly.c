@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 static const FlyCommand *const commands[] = {&flyCompileCommand, &flyReportCommand, &flyRunCommand,
-                                             &flyLayoutCommand};
+                                             &flyTuneCommand, &flyLayoutCommand};
 
 static void printOverview(FILE *out) {
   fputs("Usage: fly COMMAND [OPTION]... FILE...\n\n", out);
