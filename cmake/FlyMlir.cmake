@@ -1,7 +1,7 @@
 # FlyMlir: MLIR as Fly links it. Fly's own build and FlyConfig.cmake both read this file.
 
 set(FLY_MLIR_CAPI_PARTS RegisterEverything Conversion Transforms Target ExecutionEngine Interfaces
-  Arith ControlFlow Func GPU LLVM Math MemRef ROCDL SCF UB Vector IR)
+  Arith ControlFlow Func GPU LLVM Math MemRef NVVM ROCDL SCF UB Vector IR)
 
 # MLIR's C API by path, then the shared libraries: the CMake targets would link all of MLIR statically.
 add_library(FlyMlir INTERFACE IMPORTED GLOBAL)

@@ -16,6 +16,7 @@ struct TextStorage;
 
 #include "Fly/FlyDialect.h.inc"
 #include "Fly/FlyEnums.h.inc"
+#include "Fly/FlyNVVMDialect.h.inc"
 #include "Fly/FlyROCDLDialect.h.inc"
 
 #define GET_ATTRDEF_CLASSES
@@ -26,6 +27,8 @@ struct TextStorage;
 #include "Fly/FlyTypes.h.inc"
 #define GET_TYPEDEF_CLASSES
 #include "Fly/FlyROCDLTypes.h.inc"
+#define GET_TYPEDEF_CLASSES
+#include "Fly/FlyNVVMTypes.h.inc"
 #define GET_TYPEDEF_CLASSES
 #include "Fly/FlyGenericTypes.h.inc"
 

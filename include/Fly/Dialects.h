@@ -1,4 +1,4 @@
-// The `fly` and `fly_rocdl` dialects: their handles, types and attributes.
+// The `fly`, `fly_rocdl` and `fly_nvvm` dialects: their handles, types and attributes.
 //
 // Build ops with MLIR's own API. Those with a type rule infer their results after
 // mlirOperationStateEnableResultTypeInference.
@@ -18,6 +18,7 @@ extern "C" {
 
 MLIR_DECLARE_CAPI_DIALECT_REGISTRATION(Fly, fly);
 MLIR_DECLARE_CAPI_DIALECT_REGISTRATION(FlyROCDL, fly_rocdl);
+MLIR_DECLARE_CAPI_DIALECT_REGISTRATION(FlyNVVM, fly_nvvm);
 
 /// Whether the type is Fly's and has just one value.
 MLIR_CAPI_EXPORTED bool flyTypeIsStatic(MlirType type);

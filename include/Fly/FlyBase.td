@@ -1,4 +1,4 @@
-// The two dialects, and the classes that their types, attributes and ops are declared with. These
+// The dialects, and the classes that their types, attributes and ops are declared with. These
 // classes forward every hook to the C code in lib/Dialect.
 
 #ifndef FLY_BASE_TD
@@ -18,13 +18,14 @@ class Fly_DialectBase<string dialectName> : Dialect {
   let extraClassDeclaration = [{
     ::mlir::Type parseType(::mlir::DialectAsmParser &parser) const override;
     void printType(::mlir::Type type, ::mlir::DialectAsmPrinter &printer) const override;
+    std::optional<ParseOpHook> getParseOperationHook(::llvm::StringRef name) const override;
+    void addOps();
+  }] # !if(!eq(dialectName, "fly_nvvm"), "", [{
     ::mlir::Attribute parseAttribute(::mlir::DialectAsmParser &parser,
                                      ::mlir::Type type) const override;
     void printAttribute(::mlir::Attribute attribute,
                         ::mlir::DialectAsmPrinter &printer) const override;
-    std::optional<ParseOpHook> getParseOperationHook(::llvm::StringRef name) const override;
-    void addOps();
-  }] # !if(!eq(dialectName, "fly"), "void addGenericOps();", "");
+  }]) # !if(!eq(dialectName, "fly"), "void addGenericOps();", "");
 }
 
 def Fly_Dialect : Fly_DialectBase<"fly"> {
@@ -40,6 +41,14 @@ def FlyROCDL_Dialect : Fly_DialectBase<"fly_rocdl"> {
   let summary = "Fly's atoms and buffer pointers for AMD GPUs";
   let description = [{
     Each type names a family of AMD instructions, for use in `!fly.copy_atom` or `!fly.mma_atom`.
+  }];
+  let dependentDialects = ["::mlir::fly::FlyDialect"];
+}
+
+def FlyNVVM_Dialect : Fly_DialectBase<"fly_nvvm"> {
+  let summary = "Fly's atoms for NVIDIA GPUs";
+  let description = [{
+    Each type names a family of PTX instructions, for use in `!fly.copy_atom` or `!fly.mma_atom`.
   }];
   let dependentDialects = ["::mlir::fly::FlyDialect"];
 }

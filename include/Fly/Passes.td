@@ -77,6 +77,15 @@ def ConvertFlyToROCDL : Pass<"convert-fly-to-rocdl"> {
   let options = [Fly_ChipOption];
 }
 
+def ConvertFlyToNVVM : Pass<"convert-fly-to-nvvm"> {
+  let summary = "Lower pointers and atoms to the LLVM dialect and NVVM's intrinsics";
+  let description = [{
+    As `convert-fly-to-rocdl`, for NVIDIA's chips. Accesses through a buffer become masked loads and
+    stores.
+  }];
+  let options = [Fly_ChipOption];
+}
+
 def FlyFixBitcastWidth : Pass<"fly-fix-bitcast-width"> {
   let summary = "Repair or refuse bitcasts between unequal widths";
   let description = [{

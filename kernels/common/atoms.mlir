@@ -5,7 +5,7 @@ fly.import "chips.mlir"
 fly.func @mma_depth(%type) {
   %is_deep = fly.let @target == "gfx1250" or @target == "gfx950" and %type <> @FP8
   fly.return if %type == f32 then 4
-        else if @target == "gfx1100" or @target == "gfx1201" then 16
+        else if @target == "gfx1100" or @target == "gfx1201" or @IS_NVIDIA then 16
         else (if %is_deep then 512 else 256) / bits(%type)
 }
 
@@ -16,6 +16,12 @@ fly.func @mma_16x16(%type) {
                else "gfx1250.wmma"
   fly.return if @IS_CDNA then atom("cdna3.mfma", %signature)
              else atom(%family, %signature, %type == i8, %type == i8)
+}
+
+// The one that every target has for 16-bit floats. NVIDIA's is 16x8.
+fly.func @portable_mma(%type) {
+  fly.return if @IS_NVIDIA then atom("sm80.mma_sync", 16, 8, 16, %type, %type, f32)
+             else @mma_16x16(%type)
 }
 
 // Only CDNA has these.

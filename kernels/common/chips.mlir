@@ -1,6 +1,7 @@
 // What differs between the targets.
 
 fly.param @IS_CDNA = @target == "gfx942" or @target == "gfx950"
+fly.param @IS_NVIDIA = @target == "sm_90"
 fly.param @IS_GFX12 = @target == "gfx1201" or @target == "gfx1250"
 
 // The 8-bit float that the chip's instructions mean by "fp8", and its largest value.

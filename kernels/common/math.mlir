@@ -1,4 +1,5 @@
 // Functions of numbers, and of tensors element by element. Those on floats compute in f32.
+fly.import "chips.mlir"
 
 fly.param @LOG2E = 1.4426950408889634
 fly.param @LN2 = 0.6931471805599453
@@ -16,11 +17,21 @@ fly.func @round(%x) { fly.return @in_f32("llvm.roundeven", %x) }
 fly.func @fma(%a, %b, %c) { fly.return map(intrinsic, "llvm.fma", f32, f32(%a), f32(%b), f32(%c)) }
 
 // One instruction each, which takes subnormal inputs and results for 0.
-fly.func @exp2(%x) { fly.return @in_f32("llvm.amdgcn.exp2", %x) }
-fly.func @log2(%x) { fly.return @in_f32("llvm.amdgcn.log", %x) }
-fly.func @rcp(%x) { fly.return @in_f32("llvm.amdgcn.rcp", %x) }
-fly.func @sqrt(%x) { fly.return @in_f32("llvm.amdgcn.sqrt", %x) }
-fly.func @rsqrt(%x) { fly.return @in_f32("llvm.amdgcn.rsq", %x) }
+fly.func @native(%amd, %nvidia, %x) { fly.return @in_f32(if @IS_NVIDIA then %nvidia else %amd, %x) }
+fly.func @exp2(%x) { fly.return @native("llvm.amdgcn.exp2", "llvm.nvvm.ex2.approx.ftz", %x) }
+fly.func @log2(%x) { fly.return @native("llvm.amdgcn.log", "llvm.nvvm.lg2.approx.ftz.f", %x) }
+fly.func @rcp(%x) { fly.return @native("llvm.amdgcn.rcp", "llvm.nvvm.rcp.approx.ftz.f", %x) }
+fly.func @sqrt(%x) { fly.return @native("llvm.amdgcn.sqrt", "llvm.nvvm.sqrt.approx.ftz.f", %x) }
+fly.func @rsqrt(%x) { fly.return @native("llvm.amdgcn.rsq", "llvm.nvvm.rsqrt.approx.ftz.f", %x) }
+
+// For angles within half a turn of 0.
+fly.func @cos_of_turns(%x) {
+  fly.return @native("llvm.amdgcn.cos", "llvm.nvvm.cos.approx.ftz.f", @as_angle(%x))
+}
+fly.func @sin_of_turns(%x) {
+  fly.return @native("llvm.amdgcn.sin", "llvm.nvvm.sin.approx.ftz.f", @as_angle(%x))
+}
+fly.func @as_angle(%turns) { fly.return if @IS_NVIDIA then %turns * 6.283185307179586 else %turns }
 
 fly.func @exp(%x) { fly.return @exp2(%x * @LOG2E) }
 fly.func @log(%x) { fly.return @log2(%x) * @LN2 }

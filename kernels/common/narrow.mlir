@@ -6,9 +6,13 @@ fly.import "tensors.mlir"
 fly.func @to_fp8(%x) { fly.return @FP8(%x) }
 
 // For a tensor of whole runs of 4. It saves the three instructions an element with which `@to_fp8`
-// saturates: what rounds to more than `@FP8_MAX` gives a NaN.
+// saturates on AMD's chips: what rounds to more than `@FP8_MAX` may give a NaN.
 fly.func @to_fp8_in_range(%t) {
   fly.assert size(%t) mod 4 == 0, "fp8 is converted four elements at a time"
+  fly.return if @IS_NVIDIA then @FP8(%t) else @packed_fp8(%t)
+}
+
+fly.func @packed_fp8(%t) {
   %runs = fly.let make_view(get_iter(f32(%t)), (4, size(%t) / 4):(1, 4))
   %pack = fly.let (intrinsic, "llvm.amdgcn.cvt.pk.fp8.f32", i32)
   %low_halves = fly.let map(%pack, %runs[0, *], %runs[1, *], 0, false)

@@ -6,12 +6,17 @@ fly.import "math.mlir"
 fly.import "tensors.mlir"
 
 // A bit for each lane in which the condition holds.
-fly.func @lane_bits(%condition) { fly.return intrinsic("llvm.amdgcn.ballot", i64, %condition) }
+fly.func @lane_bits(%condition) {
+  fly.return if @IS_NVIDIA
+             then i64(recast(ui32, intrinsic("llvm.nvvm.vote.ballot.sync", i32, -1, %condition)))
+             else intrinsic("llvm.amdgcn.ballot", i64, %condition)
+}
 
 // What lane `%source` holds.
 fly.func @shuffle(%x, %source) {
-  fly.return recast(type_of(%x), map(intrinsic, "llvm.amdgcn.ds.bpermute", i32, 4 * %source,
-                                     recast(i32, %x)))
+  fly.return recast(type_of(%x), if @IS_NVIDIA
+      then map(intrinsic, "llvm.nvvm.shfl.sync.idx.i32", i32, -1, recast(i32, %x), %source, 31)
+      else map(intrinsic, "llvm.amdgcn.ds.bpermute", i32, 4 * %source, recast(i32, %x)))
 }
 
 // What the lane holds whose number differs in the static bit `%distance`.
@@ -24,7 +29,9 @@ fly.func @shuffle_xor(%x, %distance) {
 
 // The cheapest instruction for each distance: the last two go through the LDS crossbar.
 fly.func @xor_dword(%x, %distance) {
-  fly.return if %distance == 1 then @dpp(%x, 0xB1)
+  fly.return if @IS_NVIDIA
+          then intrinsic("llvm.nvvm.shfl.sync.bfly.i32", i32, -1, %x, %distance, 31)
+        else if %distance == 1 then @dpp(%x, 0xB1)
         else if %distance == 2 then @dpp(%x, 0x4E)
         else if %distance == 8 then @dpp(%x, 0x128)
         else if %distance == 4 and not @IS_CDNA then @dpp(%x, 0x164)

@@ -17,13 +17,13 @@ fly.param @PACKED = false
 
 fly.param @RUN = @longest_run(@D, 8)
 
-// The chip's sine takes turns. 1 / 2pi comes in two parts, and the product's rounding error is
+// The angle is reduced in turns. 1 / 2pi comes in two parts, and the product's rounding error is
 // recovered, so that a large angle loses nothing.
 fly.func @cos_and_sin(%angles) {
   %high, %low = fly.let (0.15915493667125702, 6.4206383266e-9)
   %whole = fly.let @round(%angles * %high)
   %turns = fly.let @fma(%angles, %low, @fma(%angles, %high, -%whole))
-  fly.return (@in_f32("llvm.amdgcn.cos", %turns), @in_f32("llvm.amdgcn.sin", %turns))
+  fly.return (@cos_of_turns(%turns), @sin_of_turns(%turns))
 }
 
 fly.func @sequence_start(%offsets, %token) {

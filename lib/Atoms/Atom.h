@@ -22,6 +22,9 @@ typedef enum FlyFamily {
   FLY_TDM,
   FLY_TENSOR_LOAD,
   FLY_TENSOR_STORE,
+  FLY_LDMATRIX,
+  FLY_LDMATRIX_TRANS,
+  FLY_CP_ASYNC,
   FLY_UNIVERSAL_FMA, // the first MMA family
   FLY_MFMA,
   FLY_MFMA_SCALE,
@@ -29,6 +32,7 @@ typedef enum FlyFamily {
   FLY_GFX120X_WMMA,
   FLY_GFX1250_WMMA,
   FLY_WMMA_SCALE,
+  FLY_MMA_SYNC,
   FLY_FAMILY_COUNT,
 } FlyFamily;
 
@@ -133,8 +137,8 @@ const FlyAtomOp *flyParseAtomOp(FlyParser *p, FlyFamily family);
 void flyAtomOpPrint(FlyText *out, const FlyAtomOp *op);
 const char *flyAtomOpText(FlyArena *arena, const FlyAtomOp *op);
 bool flyAtomOpSame(const FlyAtomOp *a, const FlyAtomOp *b);
-// Refuses an operation that the chip cannot carry out. With no chip, one that none can.
-bool flyAtomOpCheckChip(FlyAlgebra *alg, const FlyAtomOp *op, const FlyChip *chip);
+// Refuses an operation that none of these chips can carry out.
+bool flyAtomOpCheckChips(FlyAlgebra *alg, const FlyAtomOp *op, FlyChipSet wanted);
 
 // TensorMap.c
 
@@ -153,8 +157,9 @@ typedef struct FlyCopyRow {
   FlyChipSet chips;
   const char *name; // of the rocdl op, or of an intrinsic if it starts with "llvm."
   FlyNumber value;  // what the instruction returns or takes, if that is fixed
-  // Of a transposing load: (thread, bit) to the bit among those that the threads read.
+  // Of a load that lanes share: (thread, bit) to the bit among those that the threads read.
   const char *destination;
+  const char *source; // likewise; null if each thread reads the next run
 } FlyCopyRow;
 
 extern const FlyCopyRow flyCopyRows[];
@@ -189,7 +194,7 @@ typedef struct FlyMmaRow {
   FlyNumberKind accumulator;
   FlyChipSet chips;
   FlyPacking packing;
-  const char *name; // of the rocdl op; each `@` stands for fp8 or bf8, first of A and then of B
+  const char *name; // as a copy's; each `@` stands for fp8 or bf8, first of A and then of B
 } FlyMmaRow;
 
 extern const FlyMmaRow flyMmaRows[];

@@ -12,6 +12,7 @@ const FlyChip flyChips[FLY_CHIP_COUNT] = {
     {"gfx1100", FLY_GFX1100, 32, 64 * KIB, 128 * KIB, 512, 1536, 24, 16, 0x31027000},
     {"gfx1201", FLY_GFX1201, 32, 64 * KIB, 128 * KIB, 512, 1536, 24, 16, 0x31027000},
     {"gfx1250", FLY_GFX1250, 32, 320 * KIB, 320 * KIB, 2048, 1024, 16, 16, 0},
+    {"sm_90", FLY_SM_90, 32, 227 * KIB, 228 * KIB, 128, 512, 8, 16, 0},
 };
 
 const FlyChip *flyChipFind(const char *name, size_t length) {

@@ -13,10 +13,13 @@ enum {
   FLY_GFX1100 = 4,
   FLY_GFX1201 = 8,
   FLY_GFX1250 = 16,
+  FLY_SM_90 = 32,
   FLY_GFX9 = FLY_GFX942 | FLY_GFX950,
   FLY_RDNA = FLY_GFX1100 | FLY_GFX1201,
   FLY_GFX12 = FLY_GFX1201 | FLY_GFX1250,
-  FLY_ALL_CHIPS = FLY_GFX9 | FLY_RDNA | FLY_GFX1250,
+  FLY_AMD = FLY_GFX9 | FLY_RDNA | FLY_GFX1250,
+  FLY_NVIDIA = FLY_SM_90,
+  FLY_ALL_CHIPS = FLY_AMD | FLY_NVIDIA,
 };
 
 typedef struct FlyChip {
@@ -32,8 +35,10 @@ typedef struct FlyChip {
   uint32_t bufferFlags; // of a raw descriptor with bounds checking on
 } FlyChip;
 
-enum { FLY_CHIP_COUNT = 5 };
+enum { FLY_CHIP_COUNT = 6 };
 extern const FlyChip flyChips[FLY_CHIP_COUNT];
+
+static inline bool flyIsNvidia(const FlyChip *chip) { return chip->bit & FLY_NVIDIA; }
 
 // Null if no chip has that name.
 const FlyChip *flyChipFind(const char *name, size_t length);

@@ -6,12 +6,13 @@
 #define HALVES(count) {FLY_SIGNLESS, 16, count}
 #define ATOMIC "raw.ptr.buffer.atomic."
 #define ATOMIC_INTRINSIC "llvm.amdgcn.raw.ptr.buffer.atomic."
+#define LDMATRIX "llvm.nvvm.ldmatrix.sync.aligned.m8n8."
 
 // clang-format off
 const FlyCopyRow flyCopyRows[] = {
   {FLY_UNIVERSAL_COPY,        0,   0,  FLY_ALL_CHIPS},
   {FLY_UNIVERSAL_ATOMIC,      0,   0,  FLY_ALL_CHIPS},
-  {FLY_BUFFER_COPY,           0,   0,  FLY_ALL_CHIPS},
+  {FLY_BUFFER_COPY,           0,   0,  FLY_AMD},
   {FLY_TDM,                   0,   0,  FLY_GFX1250},
 
   {FLY_BUFFER_COPY_LDS,       32,  0,  FLY_GFX9,    "raw.ptr.buffer.load.lds"},
@@ -34,16 +35,27 @@ const FlyCopyRow flyCopyRows[] = {
   {FLY_GLOBAL_LOAD_TRANS,     64,  8,  FLY_GFX12,   "global.load.tr.b64",  WORDS(2),  "(8,(8,8)):(8,(1,64))"},
   {FLY_GLOBAL_LOAD_TRANS,     128, 16, FLY_GFX12,   "global.load.tr.b128", HALVES(8), "(8,(16,8)):(16,(1,128))"},
 
+  // Only the first eight lanes for each matrix give an address. In these layouts the others hold the rest of those rows.
+  {FLY_LDMATRIX,              32,  0,  FLY_NVIDIA,  LDMATRIX "x1.b16",       WORDS(0), "(32,32):(32,1)", "((8,4),32):((128,32),1)"},
+  {FLY_LDMATRIX,              64,  0,  FLY_NVIDIA,  LDMATRIX "x2.b16",       WORDS(2), "(32,(32,2)):(32,(1,1024))", "((16,2),64):((128,64),1)"},
+  {FLY_LDMATRIX,              128, 0,  FLY_NVIDIA,  LDMATRIX "x4.b16",       WORDS(4), "(32,(32,4)):(32,(1,1024))"},
+  {FLY_LDMATRIX_TRANS,        32,  16, FLY_NVIDIA,  LDMATRIX "x1.trans.b16", WORDS(0), "((4,8),(16,2)):((256,16),(1,128))", "((8,4),32):((128,32),1)"},
+  {FLY_LDMATRIX_TRANS,        64,  16, FLY_NVIDIA,  LDMATRIX "x2.trans.b16", WORDS(2), "((4,8),(16,2,2)):((256,16),(1,128,1024))", "((16,2),64):((128,64),1)"},
+  {FLY_LDMATRIX_TRANS,        128, 16, FLY_NVIDIA,  LDMATRIX "x4.trans.b16", WORDS(4), "((4,8),(16,2,4)):((256,16),(1,128,1024))"},
+  {FLY_CP_ASYNC,              32,  0,  FLY_NVIDIA,  "llvm.nvvm.cp.async.ca.shared.global.4"},
+  {FLY_CP_ASYNC,              64,  0,  FLY_NVIDIA,  "llvm.nvvm.cp.async.ca.shared.global.8"},
+  {FLY_CP_ASYNC,              128, 0,  FLY_NVIDIA,  "llvm.nvvm.cp.async.cg.shared.global.16"},
+
   // The first row that fits is taken, and a signless row also takes signed and unsigned integers.
-  {FLY_BUFFER_ATOMIC, 32, FLY_ATOMIC_ADD, FLY_ALL_CHIPS,          ATOMIC "fadd",           {FLY_F32, 32}},
+  {FLY_BUFFER_ATOMIC, 32, FLY_ATOMIC_ADD, FLY_AMD,                ATOMIC "fadd",           {FLY_F32, 32}},
   {FLY_BUFFER_ATOMIC, 32, FLY_ATOMIC_ADD, FLY_GFX9 | FLY_GFX12,   ATOMIC "fadd",           {FLY_F16, 16, 2}},
   {FLY_BUFFER_ATOMIC, 32, FLY_ATOMIC_ADD, FLY_GFX950 | FLY_GFX12, ATOMIC "fadd",           {FLY_BF16, 16, 2}},
   {FLY_BUFFER_ATOMIC, 32, FLY_ATOMIC_MAX, FLY_RDNA | FLY_GFX1250, ATOMIC "fmax",           {FLY_F32, 32}},
-  {FLY_BUFFER_ATOMIC, 32, FLY_ATOMIC_MAX, FLY_ALL_CHIPS,          ATOMIC_INTRINSIC "umax", {FLY_UNSIGNED, 32}},
-  {FLY_BUFFER_ATOMIC, 32, FLY_ATOMIC_MIN, FLY_ALL_CHIPS,          ATOMIC "umin",           {FLY_UNSIGNED, 32}},
-  {FLY_BUFFER_ATOMIC, 32, FLY_ATOMIC_MAX, FLY_ALL_CHIPS,          ATOMIC "smax",           WORDS(0)},
-  {FLY_BUFFER_ATOMIC, 32, FLY_ATOMIC_MIN, FLY_ALL_CHIPS,          ATOMIC_INTRINSIC "smin", WORDS(0)},
-  {FLY_BUFFER_ATOMIC, 32, FLY_ATOMIC_ADD, FLY_ALL_CHIPS,          ATOMIC_INTRINSIC "add",  WORDS(0)},
+  {FLY_BUFFER_ATOMIC, 32, FLY_ATOMIC_MAX, FLY_AMD,                ATOMIC_INTRINSIC "umax", {FLY_UNSIGNED, 32}},
+  {FLY_BUFFER_ATOMIC, 32, FLY_ATOMIC_MIN, FLY_AMD,                ATOMIC "umin",           {FLY_UNSIGNED, 32}},
+  {FLY_BUFFER_ATOMIC, 32, FLY_ATOMIC_MAX, FLY_AMD,                ATOMIC "smax",           WORDS(0)},
+  {FLY_BUFFER_ATOMIC, 32, FLY_ATOMIC_MIN, FLY_AMD,                ATOMIC_INTRINSIC "smin", WORDS(0)},
+  {FLY_BUFFER_ATOMIC, 32, FLY_ATOMIC_ADD, FLY_AMD,                ATOMIC_INTRINSIC "add",  WORDS(0)},
 };
 // clang-format on
 const size_t flyCopyRowCount = FLY_COUNT(flyCopyRows);
@@ -123,6 +135,10 @@ bool flyCopyCheckSpaces(FlyAlgebra *alg, const FlyAtomOp *op, FlySpace source,
     needed = "from global to shared";
     right = source == FLY_GLOBAL && destination == FLY_SHARED;
     break;
+  case FLY_CP_ASYNC:
+    needed = "from global or #fly_rocdl.buffer_desc to shared";
+    right = (source == FLY_GLOBAL || source == FLY_BUFFER) && destination == FLY_SHARED;
+    break;
   case FLY_GLOBAL_LOAD_TRANS:
     needed = "from global";
     right = source == FLY_GLOBAL;
@@ -154,12 +170,12 @@ const FlyLayout *flyCopyLayout(FlyAlgebra *alg, const FlyAtomOp *op, int64_t val
   const FlyLayout *bits = flyConstantLayout(alg, op->bits ? op->bits : 1, 1);
   const FlyLayout *layout = flyPair(alg, flyConstantLayout(alg, 1, 1), bits);
   if (row && row->destination) {
-    FlyParser text = {alg, row->destination, row->destination + strlen(row->destination)};
-    layout = flyParseLayout(&text);
+    const char *text = !destination && row->source ? row->source : row->destination;
+    layout = flyParseLayout(&(FlyParser){alg, text, text + strlen(text)});
     int64_t threads = flySize(alg, flyMode(layout, 0)).value;
-    if (!destination)
+    if (!destination && !row->source)
       layout = flyPair(alg, flyConstantLayout(alg, threads, op->bits), bits);
-    if (op->granule % valueBits)
+    if ((op->granule ? op->granule : 32) % valueBits)
       flyRefuse(alg, "%s would tear values of %d bits apart", flyAtomOpText(alg->arena, op),
                 (int)valueBits);
   }

@@ -78,6 +78,9 @@ const FlyFamilyInfo flyFamilies[FLY_FAMILY_COUNT] = {
     [FLY_TDM] = {"fly_rocdl.gfx1250.tdm", tdm, tdmFields},
     [FLY_TENSOR_LOAD] = {"fly_rocdl.cdna5.tensor_load", ownSyntax, tensorMapFields},
     [FLY_TENSOR_STORE] = {"fly_rocdl.cdna5.tensor_store", ownSyntax, tensorMapFields},
+    [FLY_LDMATRIX] = {"fly_nvvm.sm75.ldmatrix", sized},
+    [FLY_LDMATRIX_TRANS] = {"fly_nvvm.sm75.ldmatrix_trans", transposing},
+    [FLY_CP_ASYNC] = {"fly_nvvm.sm80.cp_async", sized},
     [FLY_UNIVERSAL_FMA] = {"fly.universal_fma", plainMma},
     [FLY_MFMA] = {"fly_rocdl.cdna3.mfma", plainMma},
     [FLY_MFMA_SCALE] = {"fly_rocdl.cdna4.mfma_scale", mfmaScale, scaleFields},
@@ -85,6 +88,7 @@ const FlyFamilyInfo flyFamilies[FLY_FAMILY_COUNT] = {
     [FLY_GFX120X_WMMA] = {"fly_rocdl.gfx120x.wmma", wmma},
     [FLY_GFX1250_WMMA] = {"fly_rocdl.gfx1250.wmma", gfx1250Wmma},
     [FLY_WMMA_SCALE] = {"fly_rocdl.gfx1250.wmma_scale", wmmaScale, scaleFields},
+    [FLY_MMA_SYNC] = {"fly_nvvm.sm80.mma_sync", plainMma},
 };
 
 unsigned flyFieldCount(const FlyAtomOp *op) {

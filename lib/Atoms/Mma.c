@@ -69,6 +69,10 @@ const FlyMmaRow flyMmaRows[] = {
   {FLY_GFX1250_WMMA, 16, 16, 32,  I4,   I32,      FLY_GFX1250, FLY_AS_BYTES,    "wmma.i32.16x16x64.iu8"},
   {FLY_WMMA_SCALE,   16, 16, 128, MX,   FLY_F32,  FLY_GFX1250, FLY_AS_I32,      "wmma.scale.f32.16x16x128.f8f6f4"},
   {FLY_WMMA_SCALE,   32, 16, 128, F4,   FLY_F32,  FLY_GFX1250, FLY_AS_I32,      "wmma.scale.f32.32x16x128.f4"},
+
+  {FLY_MMA_SYNC,     16, 8,  16,  F16,  FLY_F32,  FLY_NVIDIA,  FLY_AS_I32,      "llvm.nvvm.mma.m16n8k16.row.col.f32.f32"},
+  {FLY_MMA_SYNC,     16, 8,  16,  F16,  FLY_F16,  FLY_NVIDIA,  FLY_AS_I32,      "llvm.nvvm.mma.m16n8k16.row.col.f16.f16"},
+  {FLY_MMA_SYNC,     16, 8,  16,  BF16, FLY_F32,  FLY_NVIDIA,  FLY_AS_I32,      "llvm.nvvm.mma.m16n8k16.row.col.bf16"},
 };
 // clang-format on
 const size_t flyMmaRowCount = FLY_COUNT(flyMmaRows);
@@ -188,7 +192,23 @@ static const FlyLayout *accumulatorLayout(FlyAlgebra *alg, const FlyAtomOp *op) 
                  run == 8 && runs == 1 ? values->modes[0] : values);
 }
 
+// Every operand is made of 8x8 blocks, in which four lanes share a row and each holds two
+// neighbours. A lane's blocks go down the rows first.
+static const FlyLayout *nvidiaLayout(FlyAlgebra *alg, const FlyAtomOp *op, FlyMmaOperand operand) {
+  int64_t rows = op->extents[operand == FLY_MMA_B],
+          columns = op->extents[operand >= FLY_MMA_C ? 1 : 2];
+  FlyModes values = {0};
+  FLY_PUSH(alg->arena, values, flyConstantLayout(alg, 2, rows));
+  if (rows > 8)
+    FLY_PUSH(alg->arena, values, flyConstantLayout(alg, 2, 8));
+  if (columns > 8)
+    FLY_PUSH(alg->arena, values, flyConstantLayout(alg, columns / 8, 8 * rows));
+  return flyPair(alg, twoModes(alg, 4, 2 * rows, 8, 1), flyTuple(alg, values));
+}
+
 const FlyLayout *flyMmaLayout(FlyAlgebra *alg, const FlyAtomOp *op, FlyMmaOperand operand) {
+  if (op->family == FLY_MMA_SYNC)
+    return nvidiaLayout(alg, op, operand);
   if (op->family == FLY_UNIVERSAL_FMA)
     return twoModes(alg, 1, 1, 1, 1);
   if (operand >= FLY_MMA_C)

@@ -169,21 +169,21 @@ bool flyAtomOpSame(const FlyAtomOp *a, const FlyAtomOp *b) {
   return same;
 }
 
-bool flyAtomOpCheckChip(FlyAlgebra *alg, const FlyAtomOp *op, const FlyChip *chip) {
+bool flyAtomOpCheckChips(FlyAlgebra *alg, const FlyAtomOp *op, FlyChipSet wanted) {
   FlyChipSet chips = op->family == FLY_UNIVERSAL_FMA ? FLY_ALL_CHIPS : 0;
   const FlyMmaRow *mma = flyIsMma(op) ? flyMmaRow(op) : NULL;
   const FlyCopyRow *copy = flyIsMma(op) ? NULL : flyCopyRow(op);
   if (mma || copy)
     chips = mma ? mma->chips : copy->chips;
-  if (chips & (chip ? chip->bit : FLY_ALL_CHIPS))
+  if (chips & wanted)
     return true;
   const char *name = flyAtomOpText(alg->arena, op);
   const char *advice = op->family == FLY_BUFFER_ATOMIC
                            ? "; !fly.universal_atomic on a global pointer works on every chip"
                            : "";
-  if (chips == 0 || !chip)
+  if (chips == 0)
     return flyRefuse(alg, "%s exists on none of %s%s", name,
                      flyChipSetNames(alg->arena, FLY_ALL_CHIPS), advice);
-  return flyRefuse(alg, "%s does not exist on %s, only on %s%s", name, chip->name,
-                   flyChipSetNames(alg->arena, chips), advice);
+  return flyRefuse(alg, "%s does not exist on %s, only on %s%s", name,
+                   flyChipSetNames(alg->arena, wanted), flyChipSetNames(alg->arena, chips), advice);
 }

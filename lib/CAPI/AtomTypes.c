@@ -186,7 +186,7 @@ MlirLogicalResult flyOperationTypeGetParameter(MlirType type, MlirStringRef name
 bool flyOperationTypeExistsOn(MlirType type, MlirStringRef target) {
   FlyArena arena = {0};
   const FlyChip *chip = flyChipFind(target.data, target.length);
-  bool exists = chip && flyAtomOpCheckChip(&(FlyAlgebra){&arena}, VALUE(type)->op, chip);
+  bool exists = chip && flyAtomOpCheckChips(&(FlyAlgebra){&arena}, VALUE(type)->op, chip->bit);
   flyArenaRelease(&arena);
   return exists;
 }

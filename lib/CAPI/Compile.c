@@ -2,6 +2,7 @@
 
 #include "CAPI/Driver.h"
 #include "Target/CodeGen.h"
+#include "Target/Ir.h"
 #include "Target/Report.h"
 #include "Transforms/Common/Ir.h"
 
@@ -89,7 +90,7 @@ static void describeKernels(Compilation *c, MlirOperation module, LLVMModuleRef 
   FlyArena scratch = {0};
   FlyMap functions = functionsOf(&scratch, module);
   for (LLVMValueRef f = LLVMGetFirstFunction(llvm); f; f = LLVMGetNextFunction(f)) {
-    if (LLVMGetFunctionCallConv(f) != LLVMAMDGPUKERNELCallConv || LLVMIsDeclaration(f))
+    if (!flyIrIsKernel(f) || LLVMIsDeclaration(f))
       continue;
     Kernel kernel = layOutKernel(&c->arena, f);
     MlirAttribute name =

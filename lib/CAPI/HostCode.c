@@ -120,7 +120,9 @@ static bool isHostFunction(MlirOperation op) {
 
 static bool isKernel(MlirOperation op) {
   return (flyOpIs(op, "gpu.func") && flyAttributeOf(op, "gpu.kernel").ptr) ||
-         (flyOpIs(op, "llvm.func") && flyAttributeOf(op, "rocdl.kernel").ptr && flyBodyOf(op).ptr);
+         (flyOpIs(op, "llvm.func") &&
+          (flyAttributeOf(op, "rocdl.kernel").ptr || flyAttributeOf(op, "nvvm.kernel").ptr) &&
+          flyBodyOf(op).ptr);
 }
 
 static void readSignatures(FlyArena *arena, MlirOperation module, FlyWholeModule *result) {
@@ -146,6 +148,9 @@ bool flyBuildImage(LLVMModuleRef kernels, const FlyChip *chip, FlyDestination de
       !(flyTargetPrepare(kernels, chip, sink) && flyTargetOptimize(kernels, chip, sink) &&
         flyTargetEmitCodeObject(kernels, chip, sink, image)))
     return false;
+  // The driver reads PTX up to a null.
+  if (destination != FLY_FOR_SIMULATOR && flyIsNvidia(chip))
+    flyTextAppend(image, "", 1);
   flyTextAppend(image, ir.data, ir.length);
   return true;
 }
@@ -154,11 +159,9 @@ static void embedImage(FlyArena *arena, MlirOperation module, const FlyChip *chi
                        FlyWholeModule *result) {
   enum { BINARY_FORMAT = 3 };
   FlyBuilder b = flyBuilder(arena, module);
-  mlirContextGetOrLoadDialect(b.context, flyStringRef("rocdl"));
   MlirAttribute object = mlirGPUObjectAttrGet(
-      b.context, flyParsedAttr(&b, flyFormat(arena, "#rocdl.target<chip = \"%s\">", chip->name)),
-      BINARY_FORMAT, (MlirStringRef){result->image.data, result->image.length},
-      mlirAttributeGetNull());
+      b.context, flyTargetAttribute(&b, chip), BINARY_FORMAT,
+      (MlirStringRef){result->image.data, result->image.length}, mlirAttributeGetNull());
   MlirAttribute explicit = flyParsedAttr(&b, "#fly.explicit_module");
   for (MlirOperation op = mlirBlockGetFirstOperation(flyBodyOf(module)), next; op.ptr; op = next) {
     next = mlirOperationGetNextInBlock(op);

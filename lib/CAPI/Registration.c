@@ -8,8 +8,15 @@
 #include <mlir-c/RegisterEverything.h>
 
 // NOLINTBEGIN(bugprone-reserved-identifier): MLIR names these.
-MlirDialectHandle mlirGetDialectHandle__fly__(void) { return flyShimDialectHandle(false); }
-MlirDialectHandle mlirGetDialectHandle__fly_rocdl__(void) { return flyShimDialectHandle(true); }
+MlirDialectHandle mlirGetDialectHandle__fly__(void) {
+  return flyShimDialectHandle(FLY_CORE_DIALECT);
+}
+MlirDialectHandle mlirGetDialectHandle__fly_rocdl__(void) {
+  return flyShimDialectHandle(FLY_ROCDL_DIALECT);
+}
+MlirDialectHandle mlirGetDialectHandle__fly_nvvm__(void) {
+  return flyShimDialectHandle(FLY_NVVM_DIALECT);
+}
 // NOLINTEND(bugprone-reserved-identifier)
 
 MlirStringRef flyGetVersion(void) { return flyStringRef(FLY_VERSION); }
@@ -19,7 +26,7 @@ MlirStringRef flyGetTargetName(intptr_t index) { return flyStringRef(flyChips[in
 static MlirAttribute enumAttribute(MlirContext context, const char *mnemonic,
                                    MlirStringRef keyword) {
   FlyArena arena = {0};
-  mlirDialectHandleLoadDialect(flyShimDialectHandle(false), context);
+  mlirDialectHandleLoadDialect(flyShimDialectHandle(FLY_CORE_DIALECT), context);
   const char *text =
       flyFormat(&arena, "#fly<%s %.*s>", mnemonic, (int)keyword.length, keyword.data);
   MlirAttribute attribute = mlirAttributeParseGet(context, flyStringRef(text));
@@ -33,7 +40,7 @@ MlirAttribute flyAddressSpaceAttrGet(MlirContext context, FlyAddressSpace space)
     return (size_t)space < FLY_COUNT(names)
                ? enumAttribute(context, "address_space", flyStringRef(names[space]))
                : mlirAttributeGetNull();
-  mlirDialectHandleLoadDialect(flyShimDialectHandle(true), context);
+  mlirDialectHandleLoadDialect(flyShimDialectHandle(FLY_ROCDL_DIALECT), context);
   return mlirAttributeParseGet(context, flyStringRef("#fly_rocdl.buffer_desc"));
 }
 

@@ -1,4 +1,4 @@
-// Registers the two dialects, and forwards the hooks of their types and attributes to C.
+// Registers the dialects, and forwards the hooks of their types and attributes to C.
 
 #include "Fly/Dialect.hpp"
 
@@ -13,6 +13,7 @@
 
 using namespace mlir;
 using namespace mlir::fly;
+using fly_nvvm::FlyNVVMDialect;
 using fly_rocdl::FlyROCDLDialect;
 
 namespace mlir::fly::detail {
@@ -37,11 +38,14 @@ struct TextStorage : TypeStorage {
 
 #include "Fly/FlyDialect.cpp.inc"
 #include "Fly/FlyEnums.cpp.inc"
+#include "Fly/FlyNVVMDialect.cpp.inc"
 #include "Fly/FlyROCDLDialect.cpp.inc"
 #define GET_TYPEDEF_CLASSES
 #include "Fly/FlyTypes.cpp.inc"
 #define GET_TYPEDEF_CLASSES
 #include "Fly/FlyROCDLTypes.cpp.inc"
+#define GET_TYPEDEF_CLASSES
+#include "Fly/FlyNVVMTypes.cpp.inc"
 #define GET_ATTRDEF_CLASSES
 #include "Fly/FlyAttrs.cpp.inc"
 
@@ -83,6 +87,13 @@ void FlyROCDLDialect::initialize() {
 }
 MLIR_DEFINE_EXPLICIT_TYPE_ID(fly_rocdl::BufferDescAttr)
 
+void FlyNVVMDialect::initialize() {
+  addTypes<
+#define GET_TYPEDEF_LIST
+#include "Fly/FlyNVVMTypes.cpp.inc"
+      >();
+}
+
 Type FlyDialect::parseType(DialectAsmParser &parser) const {
   if (parser.getFullSymbolSpec() == "auto")
     return AutoType::get(getContext());
@@ -93,11 +104,19 @@ Type FlyROCDLDialect::parseType(DialectAsmParser &parser) const {
   return parseTypeText(parser, getNamespace(), parser.getFullSymbolSpec());
 }
 
+Type FlyNVVMDialect::parseType(DialectAsmParser &parser) const {
+  return parseTypeText(parser, getNamespace(), parser.getFullSymbolSpec());
+}
+
 void FlyDialect::printType(Type type, DialectAsmPrinter &printer) const {
   printer << (isa<AutoType>(type) ? "auto" : textOf(type).split('.').second);
 }
 
 void FlyROCDLDialect::printType(Type type, DialectAsmPrinter &printer) const {
+  printer << textOf(type).split('.').second;
+}
+
+void FlyNVVMDialect::printType(Type type, DialectAsmPrinter &printer) const {
   printer << textOf(type).split('.').second;
 }
 
@@ -140,15 +159,24 @@ std::optional<Dialect::ParseOpHook> FlyROCDLDialect::getParseOperationHook(Strin
   return ParseOpHook(refuseOp);
 }
 
+std::optional<Dialect::ParseOpHook> FlyNVVMDialect::getParseOperationHook(StringRef) const {
+  return ParseOpHook(refuseOp);
+}
+
 MlirType flyShimTypeGet(MlirContext context, MlirStringRef text) {
-  bool rocdl = unwrap(text).starts_with("!fly_rocdl");
-  mlirDialectHandleLoadDialect(flyShimDialectHandle(rocdl), context);
+  FlyDialectName dialect = unwrap(text).starts_with("!fly_rocdl")  ? FLY_ROCDL_DIALECT
+                           : unwrap(text).starts_with("!fly_nvvm") ? FLY_NVVM_DIALECT
+                                                                   : FLY_CORE_DIALECT;
+  mlirDialectHandleLoadDialect(flyShimDialectHandle(dialect), context);
   return wrap(getByName<
 #define GET_TYPEDEF_LIST
 #include "Fly/FlyTypes.cpp.inc"
               ,
 #define GET_TYPEDEF_LIST
 #include "Fly/FlyROCDLTypes.cpp.inc"
+              ,
+#define GET_TYPEDEF_LIST
+#include "Fly/FlyNVVMTypes.cpp.inc"
               >(unwrap(context), unwrap(text)));
 }
 
@@ -157,7 +185,7 @@ MlirAttribute flyShimBodyAttributeGet(MlirContext context, MlirStringRef text) {
 }
 
 const FlyValue *flyShimTypeValue(MlirType type) {
-  bool ours = isa<FlyDialect, FlyROCDLDialect>(unwrap(type).getDialect());
+  bool ours = isa<FlyDialect, FlyROCDLDialect, FlyNVVMDialect>(unwrap(type).getDialect());
   return ours && !isa<AutoType>(unwrap(type)) ? storageOf(unwrap(type))->value : nullptr;
 }
 
@@ -184,8 +212,10 @@ template <typename Dialect> static MlirDialectHandle handleOf() {
   return {&hooks};
 }
 
-MlirDialectHandle flyShimDialectHandle(bool rocdl) {
-  return rocdl ? handleOf<FlyROCDLDialect>() : handleOf<FlyDialect>();
+MlirDialectHandle flyShimDialectHandle(FlyDialectName dialect) {
+  return dialect == FLY_ROCDL_DIALECT  ? handleOf<FlyROCDLDialect>()
+         : dialect == FLY_NVVM_DIALECT ? handleOf<FlyNVVMDialect>()
+                                       : handleOf<FlyDialect>();
 }
 
 void flyShimEmitWarning(MlirLocation location, const char *message) {

@@ -45,7 +45,12 @@ const struct FlyValue *flyShimTypeValue(MlirType type);
 int64_t flyShimVectorLength(MlirType type, MlirType *element);
 // -1 unless the attribute is one of Fly's enums.
 int64_t flyShimEnumValue(MlirAttribute attribute);
-MlirDialectHandle flyShimDialectHandle(bool rocdl);
+typedef enum FlyDialectName {
+  FLY_CORE_DIALECT,
+  FLY_ROCDL_DIALECT,
+  FLY_NVVM_DIALECT
+} FlyDialectName;
+MlirDialectHandle flyShimDialectHandle(FlyDialectName dialect);
 void flyShimEmitWarning(MlirLocation location, const char *message);
 void flyShimEmitRemark(MlirLocation location, const char *message);
 

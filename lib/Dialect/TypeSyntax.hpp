@@ -57,7 +57,7 @@ inline bool skipTo(AsmParser &p, const char *target, OpAsmParser *opParser = nul
 inline bool hasAliases(StringRef text) {
   for (size_t i = 0; (i = text.find_first_of("!#", i)) != StringRef::npos; ++i)
     if (!text.substr(i).starts_with("!fly.") && !text.substr(i).starts_with("!fly_rocdl.") &&
-        !text.substr(i).starts_with("#fly_rocdl."))
+        !text.substr(i).starts_with("!fly_nvvm.") && !text.substr(i).starts_with("#fly_rocdl."))
       return true;
   return false;
 }

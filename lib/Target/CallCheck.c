@@ -23,9 +23,9 @@ static void keepComplaint(FlyText *problem, const char *complaint) {
 static void checkCall(LLVMContextRef context, const FlyChip *chip, const char *call,
                       FlyText *problem) {
   const char *text = flyFormat(problem->arena,
-                               "target triple = \"" FLY_AMDGPU_TRIPLE "\"\n"
-                               "define amdgpu_kernel void @trial(ptr %%p) {\n%s\nret void\n}\n",
-                               call);
+                               "target triple = \"%s\"\n"
+                               "define %s_kernel void @trial(ptr %%p) {\n%s\nret void\n}\n",
+                               flyTripleOf(chip), flyIsNvidia(chip) ? "ptx" : "amdgpu", call);
   LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(text, strlen(text), "", true);
   LLVMModuleRef module;
   char *complaint = NULL;

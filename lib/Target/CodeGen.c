@@ -38,7 +38,9 @@ bool flyTargetEmitAssembly(LLVMModuleRef module, const FlyChip *chip, FlyDiagnos
   FlyTargetJob job;
   flyTargetBegin(&job, module, chip, sink);
   refusePrintf(&job);
-  if (!job.errors)
+  if (!job.errors && flyIsNvidia(chip))
+    flyTargetEmitPtx(&job, out);
+  else if (!job.errors)
     flyTargetGenerateSafely(&job, LLVMAssemblyFile, out);
   return flyTargetEnd(&job);
 }
@@ -116,6 +118,8 @@ static void linkCodeObject(FlyTargetJob *job, const FlyText *object, FlyText *ou
 
 bool flyTargetEmitCodeObject(LLVMModuleRef module, const FlyChip *chip, FlyDiagnosticSink sink,
                              FlyText *out) {
+  if (flyIsNvidia(chip))
+    return flyTargetEmitAssembly(module, chip, sink, out);
   FlyTargetJob job;
   flyTargetBegin(&job, module, chip, sink);
   FlyText object = {&job.arena};

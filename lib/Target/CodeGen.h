@@ -1,4 +1,5 @@
-// From the LLVM IR of one GPU module to an AMD code object.
+// From the LLVM IR of one GPU module to an AMD code object. For NVIDIA's chips both the
+// assembly and the code object are PTX, which the driver compiles.
 //
 // Errors take their locations from the module's line tables, where it has them. A function that
 // fails has sent at least one error to the sink. Separate LLVM contexts may be used at once.

@@ -14,7 +14,7 @@ enum {
   GFX12 = FLY_GFX12,
   WAVE32 = RDNA | GFX1250,
   HAS_FP8 = GFX9 | GFX12,
-  ALL = FLY_ALL_CHIPS,
+  ALL = FLY_AMD,
 };
 
 #define MFMA_MODIFIERS "3=0..7 4=0..15 5=0..7"

@@ -120,7 +120,12 @@ static bool isAmdgcn(const char *name) {
 void flyTargetCheckIntrinsics(FlyTargetJob *job) {
   FlyIrValues calls = flyIrCalls(&job->arena, job->module);
   FLY_FOR_EACH (call, calls) {
-    if (!isAmdgcn(flyIrCalleeName(*call)))
+    const char *name = flyIrCalleeName(*call);
+    bool isNvidia = flyIsNvidia(job->chip);
+    if (isNvidia ? isAmdgcn(name) : flyPatternMatches("llvm.nvvm.*", name))
+      return flyTargetError(job, *call, "%s is for %s's chips, and the target is %s", name,
+                            isNvidia ? "AMD" : "NVIDIA", job->chip->name);
+    if (!isAmdgcn(name))
       continue;
     Verdict *verdict = verdictOn(job, flyIrCallee(*call));
     const char *problem = verdict->row ? findBadImmediate(job, *call, verdict) : verdict->problem;

@@ -43,7 +43,8 @@ const char *flyIrCalleeName(LLVMValueRef call) {
 }
 
 bool flyIrIsKernel(LLVMValueRef function) {
-  return LLVMGetFunctionCallConv(function) == LLVMAMDGPUKERNELCallConv;
+  unsigned convention = LLVMGetFunctionCallConv(function);
+  return convention == LLVMAMDGPUKERNELCallConv || convention == LLVMPTXKernelCallConv;
 }
 
 LLVMTypeRef flyIrElementType(LLVMTypeRef type) {

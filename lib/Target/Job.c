@@ -76,6 +76,8 @@ static void registerBackEnd(void) {
 }
 
 LLVMTargetMachineRef flyTargetCreateMachine(const FlyChip *chip) {
+  if (flyIsNvidia(chip))
+    return flyTargetCreatePtxMachine();
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, registerBackEnd);
   return LLVMCreateTargetMachine(LLVMGetTargetFromName("amdgcn"), FLY_AMDGPU_TRIPLE, chip->name, "",

@@ -6,22 +6,27 @@
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Linker.h>
 
-static const unsigned char libraryBitcode[] = {
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Wc23-extensions"
-#embed "Library.bc"
-#pragma clang diagnostic pop
+static const unsigned char amdLibrary[] = {
+#embed "amdgcn.bc"
 };
+static const unsigned char nvidiaLibrary[] = {
+#embed "nvptx64.bc"
+};
+#pragma clang diagnostic pop
 
 // For these the back end would call a C library, which a GPU does not have. Null for any other.
-static const char *replacementFor(FlyArena *arena, const char *intrinsic) {
+static const char *replacementFor(FlyTargetJob *job, const char *intrinsic) {
   if (!flyPatternMatches("llvm.{pow,tan,asin,acos,atan,atan2,sinh,cosh,tanh}.*f{16,32,64}",
                          intrinsic) &&
-      !flyPatternMatches("llvm.{exp,exp2,log,log2,log10,sin,cos}.*f64", intrinsic))
+      !flyPatternMatches(flyIsNvidia(job->chip) ? "llvm.{exp,exp2,log,log2,log10,sin,cos}.*"
+                                                : "llvm.{exp,exp2,log,log2,log10,sin,cos}.*f64",
+                         intrinsic))
     return NULL;
   const char *name = intrinsic + strlen("llvm.");
   const char *type = flyPatternMatches("*bf16", name) ? "f32" : strrchr(name, 'f');
-  return flyFormat(arena, "__ocml_%.*s_%s", (int)strcspn(name, "."), name, type);
+  return flyFormat(&job->arena, "__ocml_%.*s_%s", (int)strcspn(name, "."), name, type);
 }
 
 // Of one element, or of the scalars if `index` is null.
@@ -62,13 +67,15 @@ static void callLibraryInstead(FlyTargetJob *job, LLVMValueRef call, const char 
 
 static bool wantsLibrary(LLVMValueRef function) {
   return LLVMIsDeclaration(function) && LLVMGetFirstUse(function) &&
-         flyPatternMatches("__{ocml,ockl_get}_*", flyIrName(function));
+         flyPatternMatches("__{ocml,ockl_get,nv}_*", flyIrName(function));
 }
 
 // Reads only the table of contents; the linker reads the bodies that it needs.
 static LLVMModuleRef openLibrary(FlyTargetJob *job) {
+  bool isNvidia = flyIsNvidia(job->chip);
   LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(
-      (const char *)libraryBitcode, sizeof libraryBitcode, "Fly's device library", false);
+      (const char *)(isNvidia ? nvidiaLibrary : amdLibrary),
+      isNvidia ? sizeof nvidiaLibrary : sizeof amdLibrary, "Fly's device library", false);
   LLVMModuleRef library = NULL;
   if (LLVMGetBitcodeModuleInContext2(LLVMGetModuleContext(job->module), buffer, &library))
     return NULL;
@@ -81,7 +88,7 @@ static LLVMModuleRef openLibrary(FlyTargetJob *job) {
 void flyTargetLinkDeviceLibrary(FlyTargetJob *job) {
   FlyIrValues calls = flyIrCalls(&job->arena, job->module);
   FLY_FOR_EACH (call, calls) {
-    const char *name = replacementFor(&job->arena, flyIrCalleeName(*call));
+    const char *name = replacementFor(job, flyIrCalleeName(*call));
     if (name && LLVMGetTypeKind(LLVMTypeOf(*call)) != LLVMScalableVectorTypeKind)
       callLibraryInstead(job, *call, name);
   }

@@ -9,16 +9,20 @@
 
 static void setTarget(FlyTargetJob *job) {
   const char *triple = LLVMGetTarget(job->module);
-  if (*triple && !flyPatternMatches("amdgcn*", triple)) {
-    flyTargetError(job, NULL, "the module is for %s, not for an AMD GPU", triple);
+  bool isNvidia = flyIsNvidia(job->chip);
+  if (*triple && !flyPatternMatches(isNvidia ? "nvptx64*" : "amdgcn*", triple)) {
+    flyTargetError(job, NULL, "the module is for %s, not for an %s GPU", triple,
+                   isNvidia ? "NVIDIA" : "AMD");
     return;
   }
-  LLVMSetTarget(job->module, FLY_AMDGPU_TRIPLE);
+  LLVMSetTarget(job->module, flyTripleOf(job->chip));
   LLVMTargetMachineRef machine = flyTargetCreateMachine(job->chip);
   LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine);
   LLVMSetModuleDataLayout(job->module, layout);
   LLVMDisposeTargetData(layout);
   LLVMDisposeTargetMachine(machine);
+  if (isNvidia)
+    return flyTargetDefineSharedMemory(job);
 
   // ROCm before 6.3 loads no code object newer than version 5. Clusters need version 6.
   static const char flag[] = "amdhsa_code_object_version";
@@ -78,7 +82,8 @@ static const char *functionAttribute(FlyTargetJob *job, LLVMValueRef function, c
 static void setChip(FlyTargetJob *job, LLVMValueRef function) {
   const FlyChip *chip = job->chip;
   const char *named = functionAttribute(job, function, "target-cpu");
-  if (*named && strcmp(named, chip->name) != 0)
+  if (*named && !flyPatternMatches(
+                    flyFormat(&job->arena, flyIsNvidia(chip) ? "%s{,a}" : "%s", chip->name), named))
     flyTargetError(job, function, "'%s' was compiled for %s, but the target is %s",
                    flyIrName(function), named, chip->name);
   unsigned otherSize = chip->waveSize == 32 ? 64 : 32;
@@ -116,7 +121,9 @@ static void checkCallees(FlyTargetJob *job) {
       flyTargetError(job, *call, "'%s' is a kernel, which only the host can start", name);
     else if (flyPatternMatches("llvm.*", name))
       flyTargetError(job, *call, "LLVM 22 has no intrinsic '%s'", name);
-    else if (LLVMIsDeclaration(callee) && !flyPatternMatches("__ockl_printf_*", name))
+    else if (LLVMIsDeclaration(callee) &&
+             !flyPatternMatches(
+                 flyIsNvidia(job->chip) ? "{vprintf,__assertfail}" : "__ockl_printf_*", name))
       flyTargetError(job, *call,
                      "call to '%s', which neither the module nor Fly's device library defines",
                      name);
@@ -159,7 +166,7 @@ static void reachOperands(Reach *reach, LLVMValueRef user) {
   }
 }
 
-static void checkVariables(FlyTargetJob *job, LLVMValueRef kernel) {
+uint64_t flyTargetLdsBytes(FlyTargetJob *job, LLVMValueRef kernel) {
   Reach reach = {job};
   FLY_PUSH(&job->arena, reach.pending, kernel);
   while (reach.pending.count) {
@@ -174,18 +181,19 @@ static void checkVariables(FlyTargetJob *job, LLVMValueRef kernel) {
     FLY_FOR_EACH (instruction, instructions)
       reachOperands(&reach, *instruction);
   }
-  // Padding between variables may still overflow; the back end reports that.
-  if (reach.ldsBytes > job->chip->ldsBytes)
-    flyTargetError(job, kernel, "'%s' uses %llu bytes of LDS, but a workgroup on %s has %u",
-                   flyIrName(kernel), (unsigned long long)reach.ldsBytes, job->chip->name,
-                   job->chip->ldsBytes);
+  return reach.ldsBytes;
 }
 
+// Padding between variables may still overflow; the back end reports that.
 static void checkKernels(FlyTargetJob *job) {
   FlyIrValues functions = flyIrFunctions(&job->arena, job->module);
-  FLY_FOR_EACH (function, functions)
-    if (flyIrIsKernel(*function))
-      checkVariables(job, *function);
+  FLY_FOR_EACH (function, functions) {
+    uint64_t bytes = flyIrIsKernel(*function) ? flyTargetLdsBytes(job, *function) : 0;
+    if (bytes > job->chip->ldsBytes)
+      flyTargetError(job, *function, "'%s' uses %llu bytes of LDS, but a workgroup on %s has %u",
+                     flyIrName(*function), (unsigned long long)bytes, job->chip->name,
+                     job->chip->ldsBytes);
+  }
 }
 
 bool flyTargetPrepare(LLVMModuleRef module, const FlyChip *chip, FlyDiagnosticSink sink) {

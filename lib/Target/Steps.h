@@ -10,6 +10,11 @@
 #include <llvm-c/TargetMachine.h>
 
 #define FLY_AMDGPU_TRIPLE "amdgcn-amd-amdhsa"
+#define FLY_NVPTX_TRIPLE "nvptx64-nvidia-cuda"
+
+static inline const char *flyTripleOf(const FlyChip *chip) {
+  return flyIsNvidia(chip) ? FLY_NVPTX_TRIPLE : FLY_AMDGPU_TRIPLE;
+}
 
 // One call of a function of CodeGen.h.
 typedef struct FlyTargetJob {
@@ -47,6 +52,8 @@ void flyTargetGenerateWith(FlyTargetJob *job, LLVMTargetMachineRef machine,
                            LLVMCodeGenFileType type, FlyText *out);
 
 // Prepare.c
+// The static LDS of a kernel and its callees, without padding.
+uint64_t flyTargetLdsBytes(FlyTargetJob *job, LLVMValueRef kernel);
 void flyTargetVerify(FlyTargetJob *job);
 
 // Intrinsics.c
@@ -66,6 +73,14 @@ void flyTargetShortenLdsAddresses(FlyTargetJob *job);
 
 // LinkDevice.c
 void flyTargetLinkDeviceLibrary(FlyTargetJob *job);
+
+// Ptx.c
+LLVMTargetMachineRef flyTargetCreatePtxMachine(void);
+void flyTargetDefineSharedMemory(FlyTargetJob *job);
+void flyTargetEmitPtx(FlyTargetJob *job, FlyText *out);
+
+// Predicates.c
+void flyTargetPredicateAccesses(FlyTargetJob *job);
 
 // Trial.c. As flyTargetGenerate, but what would abort LLVM is a located error.
 void flyTargetGenerateSafely(FlyTargetJob *job, LLVMCodeGenFileType type, FlyText *out);

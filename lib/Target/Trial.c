@@ -154,7 +154,8 @@ static void keepOnly(FlyTargetJob *job, LLVMValueRef suspect) {
   LLVMTypeRef pointer = LLVMPointerTypeInContext(context, FLY_GLOBAL_ADDRESS_SPACE);
   LLVMValueRef kernel = LLVMAddFunction(
       job->module, "trial", LLVMFunctionType(LLVMVoidTypeInContext(context), &pointer, 1, false));
-  LLVMSetFunctionCallConv(kernel, LLVMAMDGPUKERNELCallConv);
+  LLVMSetFunctionCallConv(kernel, flyIsNvidia(job->chip) ? LLVMPTXKernelCallConv
+                                                         : LLVMAMDGPUKERNELCallConv);
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
   LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(context, kernel, ""));
 
@@ -207,10 +208,12 @@ static void runTrial(void *userData, FlyText *reply) {
   job->sink = (FlyDiagnosticSink){sendMessage, reply};
   if (trial->only)
     keepOnly(job, trial->only);
-  LLVMModuleRef spare = trial->type == LLVMAssemblyFile ? LLVMCloneModule(job->module) : NULL;
+  bool hasEncoding = !flyIsNvidia(job->chip);
+  LLVMModuleRef spare =
+      hasEncoding && trial->type == LLVMAssemblyFile ? LLVMCloneModule(job->module) : NULL;
   FlyText code = {&job->arena};
-  flyTargetGenerate(job, LLVMObjectFile, &code);
-  if (!job->errors)
+  flyTargetGenerate(job, hasEncoding ? LLVMObjectFile : LLVMAssemblyFile, &code);
+  if (!job->errors && hasEncoding)
     checkEncodings(job, &code);
   if (!job->errors && spare) {
     // It has given its warnings once.
@@ -316,7 +319,8 @@ void flyTargetGenerateSafely(FlyTargetJob *job, LLVMCodeGenFileType type, FlyTex
   FlyIrValues suspects = findSuspects(job);
   size_t assemblyLength;
   LLVMGetModuleInlineAsm(job->module, &assemblyLength);
-  if (!suspects.count && !assemblyLength) {
+  // What is known to be safe is known of AMD's back end alone.
+  if (!suspects.count && !assemblyLength && !flyIsNvidia(job->chip)) {
     flyTargetGenerate(job, type, out);
     return;
   }

@@ -1,12 +1,15 @@
 fly_library(FlyTransforms
   SOURCES Passes.cpp Pipeline.c
-    AtomCallToSsa.c Canonicalize.c ClusterAttr.c ConvertToRocdl.c ExpandForChip.c FixBitcastWidth.c
+    AtomCallToSsa.c Canonicalize.c ClusterAttr.c ConvertToNvvm.c ConvertToRocdl.c
+    ExpandForChip.c FixBitcastWidth.c
     IntSwizzleSimplify.c LayoutLowering.c PromoteRegMem.c RewriteFuncSignature.c Specialize.c
     Common/Builder.c Common/Ir.c Common/KnownBits.c Common/Materialize.c Common/Vectors.c
-    Expansion/NarrowFloats.c
+    Conversion/Access.c Conversion/Copy.c Conversion/Mma.c Conversion/Pointers.c Conversion/Walk.c
+    Expansion/NarrowFloats.c Expansion/NvidiaFloats.c
     Lowering/AtomCalls.c Lowering/Print.c Lowering/TensorMaps.c Lowering/Vectors.c
+    Nvvm/Buffers.c Nvvm/Copy.c Nvvm/Mma.c
     Promotion/Allocations.c
-    Rocdl/Access.c Rocdl/Copy.c Rocdl/Mma.c Rocdl/Pointers.c Rocdl/Tdm.c
+    Rocdl/Buffers.c Rocdl/Copy.c Rocdl/Mma.c Rocdl/Tdm.c
     Specialize/Atoms.c Specialize/Bounds.c Specialize/Branches.c Specialize/Builtins.c
     Specialize/Calls.c
     Specialize/Entries.c Specialize/Evaluate.c Specialize/Indexing.c Specialize/Intrinsics.c

@@ -1,335 +1,57 @@
-// convert-fly-to-rocdl: the walk, the types, and the ops that need no instruction.
+// convert-fly-to-rocdl: the conversion to LLVM, for AMD's chips.
 
 #include "Transforms/Rocdl/Rocdl.h"
 
-#include <mlir-c/Dialect/LLVM.h>
-
-enum { BUFFER_RESOURCE_SPACE = 8 };
-
-MlirValue flyConverted(FlyRocdl *c, MlirValue value) {
-  MlirValue converted = {flyMapGet(&c->values, flyPointerKey(value.ptr))};
-  return converted.ptr ? converted : value;
+MlirValue flyCallRocdl(FlyBuilder *b, const char *name, MlirType result, FlyValueList operands,
+                       FlyNamedList attributes) {
+  return strncmp(name, "llvm.", 5) == 0
+             ? flyEmitIntrinsic(b, name, result, operands)
+             : flyEmit(b, flyFormat(b->arena, "rocdl.%s", name), result, operands, attributes);
 }
 
-static MlirType structOf(FlyRocdl *c, FlyTypeList fields) {
-  return mlirLLVMStructTypeLiteralGet(c->builder.context, (intptr_t)fields.count, fields.items,
-                                      false);
+static const char *scopeNamed(const char *scope) {
+  static const char *const scopes[] = {"agent", "cluster", "workgroup", "wavefront",
+                                       "singlethread"};
+  for (size_t i = 0; i < FLY_COUNT(scopes); ++i) {
+    size_t length = strlen(scopes[i]);
+    if (strncmp(scope, scopes[i], length) == 0 &&
+        (!scope[length] || strcmp(scope + length, "-one-as") == 0))
+      return scope;
+  }
+  return strcmp(scope, "one-as") == 0 ? scope : NULL;
 }
 
-MlirType flyConvertedType(FlyRocdl *c, const FlyValue *type) {
+static void waitForTransfers(FlyConversion *c) {
+  enum { GFX9_VMCNT_ZERO = 0x0F70 };
   FlyBuilder *b = &c->builder;
-  if (flyHasAddress(type) && type->address.space != FLY_BUFFER)
-    return mlirLLVMPointerTypeGet(b->context, flyLlvmAddressSpace(type->address.space));
-  if (flyHasAddress(type))
-    return structOf(c, FLY_LIST(FlyTypeList, MlirType,
-                                mlirLLVMPointerTypeGet(b->context, BUFFER_RESOURCE_SPACE),
-                                flyIntType(b, 32)));
-  if (!type->op || type->kind == FLY_ATOM_OP)
-    return FLY_NO_TYPE;
-  FlyTypeList fields = {0};
-  for (unsigned i = 0; i < flyFieldCount(type->op); ++i)
-    FLY_PUSH(b->arena, fields, flyIntType(b, flyFieldAt(type->op, i).width));
-  return structOf(c, fields);
-}
-
-static bool makesTuple(FlyOpCode code) {
-  return code >= FLY_OP_MAKE_INT_TUPLE && code <= FLY_OP_MAKE_COORD;
-}
-
-static const char notLowered[] = "run fly-rewrite-func-signature and fly-layout-lowering first";
-
-MlirValue flyConvertedLeaf(FlyRocdl *c, MlirValue tuple, unsigned index) {
-  FlyModes leaves = flyLeaves(&c->alg, flyTypeOf(tuple)->tuple);
-  FlyInt n = leaves.items[index]->n;
-  if (flyIntIsStatic(n))
-    return flyEmitInt(&c->builder, flyIntWidth(n), n.value);
-  MlirOperation maker = flyDefiningOp(tuple);
-  if (!makesTuple(flyOpCodeOf(maker))) {
-    flyRefuse(&c->alg, "needs its tuple straight from fly.make_int_tuple; %s", notLowered);
-    return flyEmitInt(&c->builder, n.width, 0);
-  }
-  intptr_t operand = 0;
-  for (unsigned i = 0; i < index; ++i)
-    operand += !leaves.items[i]->isStatic;
-  return flyOperandAt(maker, operand);
-}
-
-MlirValue flyAtomField(FlyRocdl *c, MlirValue atom, const char *name) {
-  const FlyAtomOp *op = flyTypeOf(atom)->op;
-  int index = flyFieldIndex(op, name);
-  if (index < 0)
-    return (MlirValue){0};
-  return flyEmitExtractField(&c->builder, flyConverted(c, atom),
-                             flyIntType(&c->builder, flyFieldAt(op, (unsigned)index).width), index);
-}
-
-// `name` is that of a rocdl op without its prefix, or of an intrinsic that has no op.
-MlirValue flyCallIntrinsic(FlyBuilder *b, const char *name, MlirType result, FlyValueList operands,
-                           FlyNamedList attributes) {
-  if (strncmp(name, "llvm.", 5) != 0)
-    return flyEmit(b, flyFormat(b->arena, "rocdl.%s", name), result, operands, attributes);
-  const int32_t segments[] = {(int32_t)operands.count, 0};
-  return flyEmit(b, "llvm.call_intrinsic", result, operands,
-                 FLY_NAMED({"intrin", flyStringAttr(b, name)},
-                           {"operandSegmentSizes", mlirDenseI32ArrayGet(b->context, 2, segments)},
-                           {"op_bundle_sizes", mlirDenseI32ArrayGet(b->context, 0, segments)}));
-}
-
-static MlirValue makeAtom(FlyRocdl *c) {
-  const FlyValue *type = flyTypeOf(flyResultOf(c->op));
-  FlyValueList fields = {0};
-  for (unsigned i = 0; i < flyFieldCount(type->op); ++i) {
-    FlyField field = flyFieldAt(type->op, i);
-    FLY_PUSH(&c->arena, fields, flyEmitInt(&c->builder, field.width, field.initial));
-  }
-  return flyEmitStruct(&c->builder, flyConvertedType(c, type), fields);
-}
-
-static MlirValue setField(FlyRocdl *c) {
-  const FlyValue *type = flyTypeOf(flyResultOf(c->op));
-  MlirStringRef name = mlirStringAttrGetValue(flyAttributeOf(c->op, "field"));
-  int index = flyFieldIndex(type->op, flyArenaString(&c->arena, name.data, name.length));
-  MlirValue value = flyEmitBitcast(&c->builder, flyOperandAt(c->op, 1),
-                                   flyIntNumber(flyFieldAt(type->op, (unsigned)index).width));
-  // The atom may be an argument that still has its Fly type.
-  return flyEmit(
-      &c->builder, "llvm.insertvalue", flyConvertedType(c, type),
-      FLY_VALUES(flyConverted(c, flyOperandAt(c->op, 0)), value),
-      FLY_NAMED({"position", mlirDenseI64ArrayGet(c->builder.context, 1, &(int64_t){index})}));
-}
-
-static MlirValue asLlvmPointer(FlyRocdl *c, FlyPlace place, bool mayCast) {
-  MlirType type = mlirValueGetType(flyResultOf(c->op));
-  if (flyConvertedType(c, place.type).ptr == type.ptr)
-    return place.value;
-  if (!mayCast)
-    flyRefuse(&c->alg, "is no cast, and its pointer is in LLVM's address space %u",
-              flyLlvmAddressSpace(place.type->address.space));
-  return flyEmit(&c->builder, "llvm.addrspacecast", type, FLY_VALUES(place.value), FLY_NO_NAMED);
-}
-
-// The converted result; null if there is none, or if it is data that other Fly ops read in place.
-static MlirValue convertFlyOp(FlyRocdl *c, FlyOpCode code) {
-  FlyBuilder *b = &c->builder;
-  MlirOperation op = c->op;
-  MlirValue none = {0}, result = mlirOperationGetNumResults(op) ? flyResultOf(op) : none;
-  MlirValue first = mlirOperationGetNumOperands(op) ? flyOperandAt(op, 0) : none;
-  const FlyValue *type = result.ptr ? flyTypeOf(result) : NULL;
-  bool isData = type && !flyConvertedType(c, type).ptr;
-  if (isData && (makesTuple(code) || code == FLY_OP_STATIC || code == FLY_OP_MAKE_LAYOUT ||
-                 code == FLY_OP_MAKE_COMPOSED_LAYOUT || code == FLY_OP_MAKE_VIEW))
-    return none;
-  switch (isData ? FLY_OP_COUNT : code) {
-  case FLY_OP_MAKE_VIEW:
-  case FLY_OP_GET_ITER:
-  case FLY_OP_RECAST_ITER:
-  case FLY_OP_APPLY_SWIZZLE:
-  case FLY_OP_MAKE_TILED_COPY:
-  case FLY_OP_MAKE_TILED_MMA:
-  case FLY_OP_GET_COPY_ATOM:
-  case FLY_OP_GET_MMA_ATOM:
-    return flyConverted(c, first);
-  case FLY_OP_STATIC:
-  case FLY_OP_MAKE_COPY_ATOM:
-  case FLY_OP_MAKE_MMA_ATOM:
-    return makeAtom(c);
-  case FLY_OP_ATOM_SET_VALUE:
-    return setField(c);
-  case FLY_OP_MAKE_PTR:
-    return flyConvertMakePointer(c);
-  case FLY_OP_GET_DYN_SHARED:
-    return flyConvertDynamicShared(c);
-  case FLY_OP_ADD_OFFSET:
-    return flyConvertAddOffset(c);
-  case FLY_OP_INTTOPTR:
-    return flyEmitConversion(b, "llvm.inttoptr", first, flyConvertedType(c, flyTypeOf(result)));
-  case FLY_OP_PTRTOINT:
-    return flyEmitConversion(b, "llvm.ptrtoint", flyConverted(c, first), mlirValueGetType(result));
-  case FLY_OP_TO_LLVM_PTR:
-  case FLY_OP_EXTRACT_POINTER:
-    return asLlvmPointer(c, flyPlaceOf(c, first), code == FLY_OP_EXTRACT_POINTER);
-  case FLY_OP_GET_BUFFER_RSRC:
-    return flyBufferResource(c, flyConverted(c, first));
-  case FLY_OP_PTR_LOAD:
-    return flyLoad(c, flyPlaceOf(c, first), flyNumberOf(result), (FlyBufferOptions){0});
-  case FLY_OP_PTR_STORE:
-    flyStore(c, flyPlaceOf(c, flyOperandAt(op, 1)), first, (FlyBufferOptions){0});
-    return none;
-  case FLY_OP_COPY_ATOM_CALL:
-  case FLY_OP_COPY_ATOM_CALL_SSA:
-    return flyConvertCopyCall(c);
-  case FLY_OP_MMA_ATOM_CALL:
-  case FLY_OP_MMA_ATOM_CALL_SSA:
-    if (mlirOperationGetNumOperands(op) <= 5)
-      return flyConvertMmaCall(c);
-    flyRefuse(&c->alg, "still has its scales as operands; %s", notLowered);
-    return none;
-  case FLY_OP_WAIT_ASYNC:
-    flyConvertWaitAsync(c);
-    return none;
-  default:
-    flyRefuse(&c->alg, "cannot be converted to ROCDL%s%s", code == FLY_OP_ASSUME ? "" : "; ",
-              code == FLY_OP_ASSUME ? "" : notLowered);
-    return none;
+  if (!c->chip) {
+    flyRefuse(&c->alg, "depends on the chip, and none is named");
+  } else if (c->chip->bit & FLY_GFX9) {
+    flyCallRocdl(b, "s.waitcnt", FLY_NO_TYPE, FLY_NO_VALUES,
+                 FLY_NAMED({"bitfield", flyIntAttr(b, 32, GFX9_VMCNT_ZERO)}));
+  } else if (c->chip->bit == FLY_GFX1250) {
+    FlyNamedList zero = FLY_NAMED({"count", flyIntAttr(b, 16, 0)});
+    flyCallRocdl(b, "s.wait.asynccnt", FLY_NO_TYPE, FLY_NO_VALUES, zero);
+    flyCallRocdl(b, "s.wait.tensorcnt", FLY_NO_TYPE, FLY_NO_VALUES, zero);
   }
 }
 
-static bool isNarrowFloat(MlirType type) {
-  FlyNumber number = flyNumberOfType(type);
-  return flyIsFloat(number) && number.bits < 16;
-}
-
-// The type that a carrier hands on in place of this one; null, after a refusal, if there is none.
-static MlirType carriedType(FlyRocdl *c, MlirType type) {
-  const FlyValue *v = flyShimTypeValue(type);
-  if (!v)
-    return isNarrowFloat(type) ? flyNumberType(&c->builder, flyStorageOf(flyNumberOfType(type)))
-                               : type;
-  MlirType converted = flyConvertedType(c, v);
-  if (!converted.ptr)
-    flyRefuse(&c->alg, "holds a %s, which has no LLVM type; %s", flyValueText(&c->arena, v),
-              flyIsCarrier(c->op) ? notLowered : "only Fly's ops, calls and control flow may");
-  return converted;
-}
-
-// Users that asked for the bits of a narrow float can now have them directly.
-static void bypassCastsBack(MlirValue asFloat, MlirValue bits) {
-  for (MlirOpOperand use = mlirValueGetFirstUse(asFloat); use.ptr;
-       use = mlirOpOperandGetNextUse(use)) {
-    MlirOperation user = mlirOpOperandGetOwner(use);
-    if (flyOpIs(user, "arith.bitcast") &&
-        mlirTypeEqual(mlirValueGetType(flyResultOf(user)), mlirValueGetType(bits)))
-      mlirValueReplaceAllUsesOfWith(flyResultOf(user), bits);
-  }
-}
-
-static void retype(FlyRocdl *c, MlirValue value, bool carried) {
-  MlirType old = mlirValueGetType(value);
-  if (!flyShimTypeValue(old) && !(carried && isNarrowFloat(old)))
-    return;
-  MlirType type = carriedType(c, old);
-  if (!type.ptr)
-    return;
-  mlirValueSetType(value, type);
-  if (!isNarrowFloat(old) || !mlirValueGetFirstUse(value).ptr)
-    return;
-  if (mlirValueIsAOpResult(value))
-    flyInsertAfter(&c->builder, c->op);
-  else
-    flyInsertAtStart(&c->builder, mlirBlockArgumentGetOwner(value));
-  MlirValue asFloat = flyEmitConversion(&c->builder, "arith.bitcast", value, old);
-  mlirValueReplaceAllUsesExcept(value, asFloat, 1, (MlirOperation[]){flyDefiningOp(asFloat)});
-  bypassCastsBack(asFloat, value);
-}
-
-static void convertSignature(FlyRocdl *c, MlirOperation function) {
-  FlySignature signature = flySignatureOf(&c->arena, function);
-  FLY_FOR_EACH (type, signature.inputs)
-    *type = carriedType(c, *type);
-  FLY_FOR_EACH (type, signature.results)
-    *type = carriedType(c, *type);
-  if (!c->alg.error)
-    flySetSignature(function, signature);
-}
-
-// The second walk: the ops of other dialects take the converted values and types.
-static void convertOtherOp(FlyRocdl *c, MlirOperation op, FlyOpList *unsure) {
-  bool carrier = flyIsCarrier(op), changed = false;
-  for (intptr_t i = 0, count = mlirOperationGetNumOperands(op); i < count; ++i) {
-    MlirValue old = flyOperandAt(op, i), operand = flyConverted(c, old);
-    changed |= flyTypeOf(old) != NULL;
-    if (flyTypeOf(operand))
-      carriedType(c, mlirValueGetType(operand));
-    else if (carrier && isNarrowFloat(mlirValueGetType(operand)))
-      operand = flyEmitBitcast(&c->builder, operand, flyStorageOf(flyNumberOf(operand)));
-    if (operand.ptr != old.ptr)
-      mlirOperationSetOperand(op, i, operand);
-  }
-  if (flyIsFunction(op))
-    convertSignature(c, op);
-  for (intptr_t i = 0, count = mlirOperationGetNumResults(op); i < count; ++i) {
-    changed |= flyTypeOf(mlirOperationGetResult(op, i)) != NULL;
-    retype(c, mlirOperationGetResult(op, i), carrier);
-  }
-  if (changed && !carrier)
-    FLY_PUSH(&c->arena, *unsure, op);
-  for (intptr_t i = 0, count = mlirOperationGetNumRegions(op); i < count; ++i) {
-    MlirRegion region = mlirOperationGetRegion(op, i);
-    FLY_FOR_EACH_BLOCK (block, region)
-      for (intptr_t j = 0; j < mlirBlockGetNumArguments(block); ++j)
-        retype(c, mlirBlockGetArgument(block, j), carrier);
-  }
-}
-
-static void record(FlyRocdl *c, MlirValue converted) {
-  MlirValue result = flyResultOf(c->op);
-  if (flyTypeOf(result))
-    flyMapSet(&c->arena, &c->values, flyPointerKey(result.ptr), converted.ptr);
-  else
-    mlirValueReplaceAllUsesOfWith(result, converted);
-}
-
-// How fly-layout-lowering takes the atom from a tiled value whose origin it cannot see.
-static bool takesAtom(MlirOperation op) {
-  if (!flyOpIs(op, "builtin.unrealized_conversion_cast") || mlirOperationGetNumOperands(op) != 1 ||
-      mlirOperationGetNumResults(op) != 1)
-    return false;
-  const FlyValue *from = flyTypeOf(flyOperandAt(op, 0)), *to = flyTypeOf(flyResultOf(op));
-  return from && to && from->op && flyAtomOpSame(from->op, to->op);
-}
-
-static void start(FlyRocdl *c, MlirOperation op) {
-  c->op = op;
-  flyInsertBefore(&c->builder, op);
-}
-
-static bool convertAll(FlyRocdl *c, MlirOperation root, const char *chip) {
-  FlyOpList ops = flyOpsIn(&c->arena, root), own = {0}, others = {0}, unsure = {0};
-  FLY_FOR_EACH (op, ops) {
-    if ((op == ops.items || flyOpIs(*op, "gpu.module")) && !flyChipFor(*op, chip, &c->chip))
-      return false;
-    FlyOpCode code = flyOpCodeOf(*op);
-    if (code == FLY_OP_COUNT && !takesAtom(*op)) {
-      FLY_PUSH(&c->arena, others, *op);
-      continue;
-    }
-    FLY_PUSH(&c->arena, own, *op);
-    start(c, *op);
-    MlirValue converted =
-        code == FLY_OP_COUNT ? flyConverted(c, flyOperandAt(*op, 0)) : convertFlyOp(c, code);
-    if (c->alg.error)
-      return flyOpError(*op, "%s", c->alg.error);
-    if (converted.ptr)
-      record(c, converted);
-  }
-  FLY_FOR_EACH (op, others) {
-    start(c, *op);
-    convertOtherOp(c, *op, &unsure);
-    if (c->alg.error)
-      return flyOpError(*op, "%s", c->alg.error);
-  }
-  // Only in a graph region or an unreachable block can a use come before its definition.
-  while (own.count) {
-    MlirOperation op = own.items[--own.count];
-    if (mlirOperationGetNumResults(op) && mlirValueGetFirstUse(flyResultOf(op)).ptr)
-      return flyOpError(op, "is used before it is defined");
-    mlirOperationDestroy(op);
-  }
-  // An op that took any Fly type need not take what that became.
-  FLY_FOR_EACH (op, unsure)
-    if (!mlirOperationVerify(*op))
-      return false;
-  return true;
+static MlirValue convertOp(FlyConversion *c, FlyOpCode code) {
+  if (code == FLY_OP_GET_BUFFER_RSRC)
+    return flyBufferResource(c, flyConverted(c, flyOperandAt(c->op, 0)));
+  waitForTransfers(c);
+  return (MlirValue){0};
 }
 
 bool flyRunConvertToRocdl(MlirOperation root, const char *chip) {
-  FlyRocdl c = {0};
-  c.builder = flyBuilder(&c.arena, root);
-  c.alg.arena = c.known.arena = &c.arena;
-  flyEraseDeadOps(&c.arena, root);
-  bool succeeded = convertAll(&c, root, chip);
-  if (succeeded)
-    flyEraseDeadOps(&c.arena, root);
-  flyArenaRelease(&c.arena);
-  return succeeded;
+  static const FlyVendor amd = {"ROCDL",
+                                FLY_AMD,
+                                flyRocdlResourceType,
+                                flyRocdlMakeResource,
+                                flyRocdlAccessBuffer,
+                                scopeNamed,
+                                flyRocdlCopy,
+                                flyRocdlMultiply,
+                                convertOp};
+  return flyConvertFor(&amd, root, chip);
 }

@@ -1,6 +1,7 @@
-// fly-expand-for-chip: rewrites the ops that MLIR's own lowering to ROCDL cannot take on this chip.
+// fly-expand-for-chip: rewrites the ops that MLIR's own lowering cannot take on this chip.
 
 #include "Transforms/Expansion/NarrowFloats.h"
+#include "Transforms/Expansion/NvidiaFloats.h"
 
 static FlyNumber elementOf(MlirValue value) {
   MlirType type = mlirValueGetType(value);
@@ -24,12 +25,17 @@ static MlirValue resize(FlyBuilder *b, MlirValue value, FlyNumber to) {
 static MlirValue expandConversion(FlyBuilder *b, MlirOperation op, const FlyChip *chip) {
   MlirValue value = flyOperandAt(op, 0);
   FlyNumber from = elementOf(value), to = elementOf(flyResultOf(op));
+  unsigned lanes = flyNumberOf(value).lanes;
+  if (chip && flyIsNvidia(chip) && from.kind == FLY_BF16 && to.kind == FLY_F32 && lanes &&
+      lanes % 2 == 0)
+    return flyEmitWidenPairs(b, value);
   bool expandsFrom = needsExpansion(from, chip), expandsTo = needsExpansion(to, chip);
   if ((!expandsFrom && !expandsTo) || !flyIsFloat(from) || !flyIsFloat(to) ||
       flyAttributeOf(op, "roundingmode").ptr)
     return (MlirValue){0};
-  value =
-      expandsFrom ? flyEmitWidenFloat(b, value, from) : resize(b, value, flyFloatNumber(FLY_F32));
+  value = flyNvidiaConverts(chip, flyNumberOf(value)) ? flyEmitNvidiaWiden(b, value)
+          : expandsFrom                               ? flyEmitWidenFloat(b, value, from)
+                                                      : resize(b, value, flyFloatNumber(FLY_F32));
   return expandsTo ? flyEmitNarrowFloat(b, value, to) : resize(b, value, to);
 }
 

@@ -19,6 +19,7 @@ bool flyRunIntSwizzleSimplify(MlirOperation root);
 bool flyRunAtomCallToSsa(MlirOperation root);
 bool flyRunPromoteRegMem(MlirOperation root, bool split);
 bool flyRunConvertToRocdl(MlirOperation root, const char *chip);
+bool flyRunConvertToNvvm(MlirOperation root, const char *chip);
 bool flyRunFixBitcastWidth(MlirOperation root);
 bool flyRunExpandForChip(MlirOperation root, const char *chip);
 bool flyRunClusterAttr(MlirOperation root);

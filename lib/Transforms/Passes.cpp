@@ -23,6 +23,7 @@ namespace mlir::fly {
 #define GEN_PASS_DEF_FLYCONVERTATOMCALLTOSSAFORM
 #define GEN_PASS_DEF_FLYPROMOTEREGMEMTOVECTORSSA
 #define GEN_PASS_DEF_CONVERTFLYTOROCDL
+#define GEN_PASS_DEF_CONVERTFLYTONVVM
 #define GEN_PASS_DEF_FLYFIXBITCASTWIDTH
 #define GEN_PASS_DEF_FLYEXPANDFORCHIP
 #define GEN_PASS_DEF_FLYROCDLCLUSTERATTR
@@ -55,6 +56,7 @@ FORWARD(FlyIntSwizzleSimplify, flyRunIntSwizzleSimplify(root));
 FORWARD(FlyConvertAtomCallToSSAForm, flyRunAtomCallToSsa(root));
 FORWARD(FlyPromoteRegMemToVectorSSA, flyRunPromoteRegMem(root, split));
 FORWARD(ConvertFlyToROCDL, flyRunConvertToRocdl(root, chip.c_str()));
+FORWARD(ConvertFlyToNVVM, flyRunConvertToNvvm(root, chip.c_str()));
 FORWARD(FlyFixBitcastWidth, flyRunFixBitcastWidth(root));
 FORWARD(FlyExpandForChip, flyRunExpandForChip(root, chip.c_str()));
 FORWARD(FlyROCDLClusterAttr, flyRunClusterAttr(root));
@@ -83,7 +85,8 @@ static LogicalResult addPipeline(OpPassManager &passes, StringRef optionText,
 
 void flyShimRegisterPasses(void) {
   fly::registerFlyPasses();
-  registerPassPipeline("fly-pipeline", "Lower Fly's GPU modules to the ROCDL and LLVM dialects",
+  registerPassPipeline("fly-pipeline",
+                       "Lower Fly's GPU modules to the LLVM dialect, with ROCDL or NVVM",
                        fly::addPipeline, [](auto describe) { describe(fly::PipelineOptions()); });
 }
 

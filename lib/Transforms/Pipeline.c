@@ -1,4 +1,4 @@
-// The pipeline: which passes take Fly IR down to the ROCDL and LLVM dialects.
+// The pipeline: which passes take Fly IR down to the LLVM dialect, with ROCDL or NVVM.
 
 #include "Transforms/Common/Ir.h"
 
@@ -8,6 +8,7 @@
 #include <mlir-c/Dialect/GPU.h>
 #include <mlir-c/Dialect/LLVM.h>
 #include <mlir-c/Dialect/Math.h>
+#include <mlir-c/Dialect/NVVM.h>
 #include <mlir-c/Dialect/ROCDL.h>
 #include <mlir-c/Dialect/SCF.h>
 #include <mlir-c/Dialect/UB.h>
@@ -17,26 +18,45 @@
 
 // `$` stands for the chip. There is no canonicalize or cse: lowering emits each value once, and
 // LLVM does the rest faster.
-static const char pipeline[] = "fly-specialize{chip=$},"
-                               "fly-rewrite-func-signature,"
-                               "fly-layout-lowering,"
-                               "fly-int-swizzle-simplify,"
-                               "fly-convert-atom-call-to-ssa-form,"
-                               "fly-promote-regmem-to-vectorssa{split=true},"
-                               "convert-fly-to-rocdl{chip=$},"
-                               "fly-fix-bitcast-width,"
-                               "gpu.module("
-                               "fly-expand-for-chip{chip=$},"
-                               "convert-arith-to-amdgpu{chipset=$},"
-                               "convert-scf-to-cf,"
-                               "convert-gpu-to-rocdl{chipset=$ index-bitwidth=0 runtime=HIP "
-                               "use-bare-ptr-memref-call-conv=true},"
-                               "convert-math-to-llvm,"
-                               "convert-vector-to-llvm,"
-                               "convert-arith-to-llvm,"
-                               "convert-ub-to-llvm,"
-                               "reconcile-unrealized-casts,"
-                               "fly-rocdl-cluster-attr)";
+#define BEFORE_CONVERSION                                                                          \
+  "fly-specialize{chip=$},"                                                                        \
+  "fly-rewrite-func-signature,"                                                                    \
+  "fly-layout-lowering,"                                                                           \
+  "fly-int-swizzle-simplify,"                                                                      \
+  "fly-convert-atom-call-to-ssa-form,"                                                             \
+  "fly-promote-regmem-to-vectorssa{split=true},"
+
+static const char amdPipeline[] =
+    BEFORE_CONVERSION "convert-fly-to-rocdl{chip=$},"
+                      "fly-fix-bitcast-width,"
+                      "gpu.module("
+                      "fly-expand-for-chip{chip=$},"
+                      "convert-arith-to-amdgpu{chipset=$},"
+                      "convert-scf-to-cf,"
+                      "convert-gpu-to-rocdl{chipset=$ index-bitwidth=0 runtime=HIP "
+                      "use-bare-ptr-memref-call-conv=true},"
+                      "convert-math-to-llvm,"
+                      "convert-vector-to-llvm,"
+                      "convert-arith-to-llvm,"
+                      "convert-ub-to-llvm,"
+                      "reconcile-unrealized-casts,"
+                      "fly-rocdl-cluster-attr)";
+
+// arith goes first, or its minimum and maximum would become calls.
+static const char nvidiaPipeline[] =
+    BEFORE_CONVERSION "convert-fly-to-nvvm{chip=$},"
+                      "fly-fix-bitcast-width,"
+                      "gpu.module("
+                      "fly-expand-for-chip{chip=$},"
+                      "convert-scf-to-cf,"
+                      "convert-arith-to-llvm,"
+                      "convert-gpu-to-nvvm{index-bitwidth=0 use-bare-ptr-memref-call-conv=true},"
+                      "convert-math-to-llvm,"
+                      "convert-vector-to-llvm,"
+                      "convert-arith-to-llvm,"
+                      "convert-ub-to-llvm,"
+                      "convert-nvvm-to-llvm,"
+                      "reconcile-unrealized-casts)";
 
 bool flyPipelineText(const char *target, MlirStringCallback callback, void *userData) {
   FlyArena arena = {0};
@@ -44,7 +64,8 @@ bool flyPipelineText(const char *target, MlirStringCallback callback, void *user
   const FlyChip *chip = flyChipFind(target, strlen(target));
   if (!chip)
     flyTextPut(&text, flyUnknownChipMessage(&arena, target));
-  for (const char *c = pipeline; chip && *c; ++c)
+  const char *pipeline = !chip ? "" : flyIsNvidia(chip) ? nvidiaPipeline : amdPipeline;
+  for (const char *c = pipeline; *c; ++c)
     flyTextAppend(&text, *c == '$' ? target : c, *c == '$' ? strlen(target) : 1);
   callback((MlirStringRef){text.data, text.length}, userData);
   flyArenaRelease(&arena);
@@ -53,12 +74,13 @@ bool flyPipelineText(const char *target, MlirStringCallback callback, void *user
 
 void flyInsertPassDialects(MlirDialectRegistry registry) {
   const MlirDialectHandle dialects[] = {
-      flyShimDialectHandle(false),      flyShimDialectHandle(true),
-      mlirGetDialectHandle__arith__(),  mlirGetDialectHandle__gpu__(),
-      mlirGetDialectHandle__llvm__(),   mlirGetDialectHandle__rocdl__(),
-      mlirGetDialectHandle__scf__(),    mlirGetDialectHandle__ub__(),
-      mlirGetDialectHandle__vector__(), mlirGetDialectHandle__cf__(),
-      mlirGetDialectHandle__func__(),   mlirGetDialectHandle__math__()};
+      flyShimDialectHandle(FLY_CORE_DIALECT), flyShimDialectHandle(FLY_ROCDL_DIALECT),
+      flyShimDialectHandle(FLY_NVVM_DIALECT), mlirGetDialectHandle__arith__(),
+      mlirGetDialectHandle__gpu__(),          mlirGetDialectHandle__llvm__(),
+      mlirGetDialectHandle__rocdl__(),        mlirGetDialectHandle__scf__(),
+      mlirGetDialectHandle__ub__(),           mlirGetDialectHandle__vector__(),
+      mlirGetDialectHandle__cf__(),           mlirGetDialectHandle__func__(),
+      mlirGetDialectHandle__math__(),         mlirGetDialectHandle__nvvm__()};
   for (size_t i = 0; i < FLY_COUNT(dialects); ++i)
     mlirDialectHandleInsertDialect(dialects[i], registry);
 }

@@ -24,10 +24,10 @@ static void prepare(FlySpecializer *s) {
   s->contract = flyParsedAttr(b, "#arith.fastmath<contract>");
   flyInsertAtEnd(b, s->output);
   s->scratch = flyBodyOf(createHolder(s, "func.func", FLY_NO_NAMED));
-  const char *targets = flyFormat(b->arena, "[#rocdl.target<chip = \"%s\">]", s->chip->name);
-  s->kernels = createHolder(
-      s, "gpu.module",
-      FLY_NAMED({"sym_name", freeModuleName(s)}, {"targets", flyParsedAttr(b, targets)}));
+  MlirAttribute target = flyTargetAttribute(b, s->chip);
+  s->kernels = createHolder(s, "gpu.module",
+                            FLY_NAMED({"sym_name", freeModuleName(s)},
+                                      {"targets", mlirArrayAttrGet(b->context, 1, &target)}));
   flyCollectSymbols(s);
 }
 

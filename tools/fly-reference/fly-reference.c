@@ -36,9 +36,13 @@ static const char *placeOf(const json_t *record) {
   return json_string_value(json_array_get(json_object_get(record, "!locs"), 0));
 }
 
+static int targetRank(const char *place) {
+  return strstr(place, "NVVM") ? 2 : !!strstr(place, "ROCDL");
+}
+
 static int bySource(const void *a, const void *b) {
   const char *x = placeOf(*(json_t *const *)a), *y = placeOf(*(json_t *const *)b);
-  int targetLast = !!strstr(x, "ROCDL") - !!strstr(y, "ROCDL");
+  int targetLast = targetRank(x) - targetRank(y);
   return targetLast ? targetLast : strverscmp(x, y);
 }
 

@@ -38,6 +38,12 @@ HELPER float rawExp2(float x) { return __builtin_amdgcn_exp2f(x); }
 HELPER float rawLog2(float x) { return __builtin_amdgcn_logf(x); }
 HELPER float rawReciprocal(float x) { return __builtin_amdgcn_rcpf(x); }
 HELPER float rawRsqrt(float x) { return __builtin_amdgcn_rsqf(x); }
+#elif defined(__NVPTX__)
+// The same, good to 2 ulps; the logarithm near 1 only to 2^-22 of 1.
+HELPER float rawExp2(float x) { return __nvvm_ex2_approx_ftz_f(x); }
+HELPER float rawLog2(float x) { return __nvvm_lg2_approx_ftz_f(x); }
+HELPER float rawReciprocal(float x) { return __nvvm_rcp_approx_ftz_f(x); }
+HELPER float rawRsqrt(float x) { return __nvvm_rsqrt_approx_ftz_f(x); }
 #else
 HELPER float flush(float x) { return __builtin_issubnormal(x) ? 0 * x : x; }
 HELPER float rawExp2(float x) { return flush(__builtin_exp2f(x)); }
@@ -218,5 +224,9 @@ EXPORT _Float16 __ocml_log_f16(_Float16 x) { return (_Float16)(rawLog2(x) * 0.69
 EXPORT _Float16 __ocml_log2_f16(_Float16 x) { return (_Float16)rawLog2(x); }
 EXPORT _Float16 __ocml_log10_f16(_Float16 x) { return (_Float16)(rawLog2(x) * 0.30103f); }
 EXPORT _Float16 __ocml_rsqrt_f16(_Float16 x) { return (_Float16)rawRsqrt(x); }
+
+#ifdef __NVPTX__
+#include "NvidiaNames.h"
+#endif
 
 // NOLINTEND(bugprone-reserved-identifier)

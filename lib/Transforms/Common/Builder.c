@@ -190,3 +190,30 @@ MlirValue flyEmitCompare(FlyBuilder *b, FlyPredicate predicate, MlirValue x, Mli
 MlirValue flyEmitSelect(FlyBuilder *b, MlirValue condition, MlirValue x, MlirValue y) {
   return flyEmit(b, "arith.select", mlirValueGetType(x), FLY_VALUES(condition, x, y), FLY_NO_NAMED);
 }
+
+MlirAttribute flyTargetAttribute(const FlyBuilder *b, const FlyChip *chip) {
+  const char *dialect = flyIsNvidia(chip) ? "nvvm" : "rocdl";
+  mlirContextGetOrLoadDialect(b->context, flyStringRef(dialect));
+  return flyParsedAttr(b, flyFormat(b->arena, "#%s.target<chip = \"%s\">", dialect, chip->name));
+}
+
+MlirValue flyEmitPlus(FlyBuilder *b, MlirValue x, int64_t y) {
+  return y ? flyEmitWithConstant(b, "arith.addi", x, y) : x;
+}
+
+MlirValue flyEmitIntrinsic(FlyBuilder *b, const char *name, MlirType result,
+                           FlyValueList operands) {
+  const int32_t segments[] = {(int32_t)operands.count, 0};
+  return flyEmit(b, "llvm.call_intrinsic", result, operands,
+                 FLY_NAMED({"intrin", flyStringAttr(b, name)},
+                           {"operandSegmentSizes", mlirDenseI32ArrayGet(b->context, 2, segments)},
+                           {"op_bundle_sizes", mlirDenseI32ArrayGet(b->context, 0, segments)}));
+}
+
+MlirValue flyEmitAssembly(FlyBuilder *b, const char *text, const char *constraints, MlirType result,
+                          FlyValueList operands) {
+  return flyEmit(b, "llvm.inline_asm", result, operands,
+                 FLY_NAMED({"asm_string", flyStringAttr(b, text)},
+                           {"constraints", flyStringAttr(b, constraints)},
+                           {"has_side_effects", mlirUnitAttrGet(b->context)}));
+}

@@ -64,6 +64,8 @@ static inline MlirType flyValueType(const FlyBuilder *b, const FlyValue *v) {
 MlirAttribute flyIntAttr(const FlyBuilder *b, unsigned bits, int64_t value);
 MlirAttribute flyStringAttr(const FlyBuilder *b, const char *string);
 MlirAttribute flyParsedAttr(const FlyBuilder *b, const char *text);
+// #rocdl.target or #nvvm.target.
+MlirAttribute flyTargetAttribute(const FlyBuilder *b, const FlyChip *chip);
 
 // `type` is an integer type or a vector of one.
 MlirValue flyEmitConstant(FlyBuilder *b, MlirType type, int64_t value);
@@ -76,7 +78,14 @@ const char *flyArithOpName(FlyArith op);
 // An op whose result has the type of `x`. The second form takes a constant of that type.
 MlirValue flyEmitBinary(FlyBuilder *b, const char *name, MlirValue x, MlirValue y);
 MlirValue flyEmitWithConstant(FlyBuilder *b, const char *name, MlirValue x, int64_t y);
+// `x` itself if `y` is 0.
+MlirValue flyEmitPlus(FlyBuilder *b, MlirValue x, int64_t y);
 MlirValue flyEmitConversion(FlyBuilder *b, const char *name, MlirValue x, MlirType to);
+
+// These two give null if the result's type is. The assembly has side effects.
+MlirValue flyEmitIntrinsic(FlyBuilder *b, const char *name, MlirType result, FlyValueList operands);
+MlirValue flyEmitAssembly(FlyBuilder *b, const char *text, const char *constraints, MlirType result,
+                          FlyValueList operands);
 
 // The predicates of arith.cmpi.
 typedef enum FlyPredicate { FLY_EQ, FLY_NE, FLY_SLT, FLY_ULT = 6, FLY_UGT = 8 } FlyPredicate;

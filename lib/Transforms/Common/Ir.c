@@ -189,7 +189,7 @@ bool flyIsCarrier(MlirOperation op) {
   return flyIsFunction(op) || flyOpIsOneOf(op, carriers);
 }
 
-// #rocdl.target has no C accessors, so the chip is read from its text.
+// Target attributes have no C accessors, so the chip is read from its text.
 static const FlyChip *targetOf(FlyArena *arena, MlirOperation module) {
   MlirAttribute targets = module.ptr ? flyAttributeOf(module, "targets") : (MlirAttribute){0};
   if (!targets.ptr)

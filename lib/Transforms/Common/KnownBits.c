@@ -1,5 +1,7 @@
 #include "Transforms/Common/KnownBits.h"
 
+#include "Target/Ir.h"
+
 enum { MAX_DEPTH = 24, MAX_BLOCK_THREADS = 1024 };
 
 // 0 if the value is not a scalar integer that fits in a word.
@@ -90,14 +92,10 @@ static FlyKnown binary(FlyKnownBits *analysis, MlirOperation op, unsigned width,
   return unknown;
 }
 
-// Whether the op calls an AMDGPU intrinsic whose name starts so.
-static bool calls(MlirOperation op, const char *start) {
-  static const char prefix[] = "llvm.amdgcn.";
-  if (!flyOpIs(op, "llvm.call_intrinsic"))
-    return false;
-  const char *name = mlirStringAttrGetValue(flyAttributeOf(op, "intrin")).data;
-  return strncmp(name, prefix, strlen(prefix)) == 0 &&
-         strncmp(name + strlen(prefix), start, strlen(start)) == 0;
+// Whether the op calls an intrinsic whose name fits the pattern.
+static bool calls(MlirOperation op, const char *pattern) {
+  return flyOpIs(op, "llvm.call_intrinsic") &&
+         flyPatternMatches(pattern, mlirStringAttrGetValue(flyAttributeOf(op, "intrin")).data);
 }
 
 static FlyKnown derive(FlyKnownBits *analysis, MlirValue value, unsigned width, unsigned depth) {
@@ -113,13 +111,15 @@ static FlyKnown derive(FlyKnownBits *analysis, MlirValue value, unsigned width, 
     MlirOperation owner = mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(value));
     if (flyOpIs(owner, "scf.for") && mlirBlockArgumentGetArgNumber(value) == 0)
       return inductionVariable(analysis, owner, width, depth);
-  } else if (flyOpIs(op, "gpu.thread_id") || calls(op, "workitem.id.")) {
+  } else if (flyOpIs(op, "gpu.thread_id") ||
+             calls(op, "llvm.{amdgcn.workitem.id,nvvm.read.ptx.sreg.tid}.*")) {
     return (FlyKnown){threadIdBits(op)};
   } else if (flyOpIs(op, "gpu.lane_id")) {
     return (FlyKnown){63};
-  } else if (flyOpIsOneOf(op, naturals) || calls(op, "workgroup.id.")) {
+  } else if (flyOpIsOneOf(op, naturals) ||
+             calls(op, "llvm.{amdgcn.workgroup.id,nvvm.read.ptx.sreg.ctaid}.*")) {
     return (FlyKnown){INT32_MAX};
-  } else if (calls(op, "readfirstlane") && mlirOperationGetNumOperands(op) == 1) {
+  } else if (calls(op, "llvm.amdgcn.readfirstlane*") && mlirOperationGetNumOperands(op) == 1) {
     return cast(analysis, op, false, width, depth);
   } else if (flyOpIsOneOf(op, signedCasts) || flyOpIsOneOf(op, unsignedCasts)) {
     return cast(analysis, op, flyOpIsOneOf(op, signedCasts), width, depth);

@@ -1,15 +1,6 @@
-// MMA atom calls, in both forms.
+// MFMA and WMMA.
 
 #include "Transforms/Rocdl/Rocdl.h"
-
-static FlyNumber packedType(const FlyMmaRow *row, FlyNumber fragment) {
-  static const unsigned widths[] = {
-      [FLY_AS_I16] = 16, [FLY_AS_I32] = 32, [FLY_AS_I64] = 64, [FLY_AS_BYTES] = 32};
-  if (!row || row->packing == FLY_AS_ELEMENTS)
-    return flyStorageOf(fragment);
-  return flyRunOf(flyIntNumber(widths[row->packing]),
-                  flyTotalBits(fragment) / widths[row->packing]);
-}
 
 // Two words of nibbles become four of bytes and four of zeros. That reorders k, alike for A and B.
 static MlirValue widenNibbles(FlyBuilder *b, MlirValue words, bool isSigned) {
@@ -27,16 +18,7 @@ static MlirValue widenNibbles(FlyBuilder *b, MlirValue words, bool isSigned) {
   return flyEmitConcat(b, FLY_VALUES(halves[0], halves[1], zeros, zeros));
 }
 
-static MlirValue multiplyAdd(FlyRocdl *c, const FlyAtomOp *op, const MlirValue *abc) {
-  FlyBuilder *b = &c->builder;
-  FlyNumber type = op->operands[0];
-  if (flyIsFloat(type) && type.bits < 16)
-    flyRefuse(&c->alg, "there is no arithmetic on %s", flyNumberText(&c->arena, type));
-  MlirValue product = flyEmitBinary(b, flyIsFloat(type) ? "llvm.fmul" : "llvm.mul", abc[0], abc[1]);
-  return flyEmitBinary(b, flyIsFloat(type) ? "llvm.fadd" : "llvm.add", product, abc[2]);
-}
-
-static bool isConstant(FlyRocdl *c, MlirValue value, int64_t constant) {
+static bool isConstant(FlyConversion *c, MlirValue value, int64_t constant) {
   FlyKnown known = flyKnownOf(&c->known, value);
   return known.isConstant &&
          known.bits == ((uint64_t)constant & flyAllBits(flyNumberOf(value).bits));
@@ -45,7 +27,7 @@ static bool isConstant(FlyRocdl *c, MlirValue value, int64_t constant) {
 // A scale byte of 0 means 2^-127. But LLVM turns an MFMA whose scales are both the constant 0 into
 // the shorter unscaled one, and FlyDSL's users rely on that. So two such zeros mean "no scale"
 // here, on both chips, and "no scale" is passed in the form that each chip is sure to take.
-static void readScales(FlyRocdl *c, MlirValue atom, const FlyAtomOp *op, MlirValue *scales) {
+static void readScales(FlyConversion *c, MlirValue atom, const FlyAtomOp *op, MlirValue *scales) {
   scales[0] = flyAtomField(c, atom, "scale_a");
   scales[1] = flyAtomField(c, atom, "scale_b");
   bool zeros = isConstant(c, scales[0], 0) && isConstant(c, scales[1], 0);
@@ -61,13 +43,13 @@ static void readScales(FlyRocdl *c, MlirValue atom, const FlyAtomOp *op, MlirVal
 
 static MlirValue scaledMfma(FlyBuilder *b, const FlyAtomOp *op, const char *name,
                             const MlirValue *abc, const MlirValue *scales) {
-  return flyCallIntrinsic(b, name, mlirValueGetType(abc[2]),
-                          FLY_VALUES(abc[0], abc[1], abc[2],
-                                     flyEmitInt(b, 32, flyMmaFormatCode(op->operands[0])),
-                                     flyEmitInt(b, 32, flyMmaFormatCode(op->operands[1])),
-                                     flyEmitInt(b, 32, op->opselA), scales[0],
-                                     flyEmitInt(b, 32, op->opselB), scales[1]),
-                          FLY_NO_NAMED);
+  return flyCallRocdl(b, name, mlirValueGetType(abc[2]),
+                      FLY_VALUES(abc[0], abc[1], abc[2],
+                                 flyEmitInt(b, 32, flyMmaFormatCode(op->operands[0])),
+                                 flyEmitInt(b, 32, flyMmaFormatCode(op->operands[1])),
+                                 flyEmitInt(b, 32, op->opselA), scales[0],
+                                 flyEmitInt(b, 32, op->opselB), scales[1]),
+                      FLY_NO_NAMED);
 }
 
 static MlirValue scaledWmma(FlyBuilder *b, const FlyAtomOp *op, const char *name,
@@ -82,20 +64,18 @@ static MlirValue scaledWmma(FlyBuilder *b, const FlyAtomOp *op, const char *name
   // The 32-row form takes only fp4, and so has no formats.
   if (op->extents[0] == 32)
     attributes.count -= 2;
-  return flyCallIntrinsic(b, name, mlirValueGetType(abc[2]),
-                          FLY_VALUES(abc[0], abc[1], abc[2], scales[0], scales[1]), attributes);
+  return flyCallRocdl(b, name, mlirValueGetType(abc[2]),
+                      FLY_VALUES(abc[0], abc[1], abc[2], scales[0], scales[1]), attributes);
 }
 
-static MlirValue emitInstruction(FlyRocdl *c, MlirValue atom, const FlyAtomOp *op, MlirValue *abc) {
+MlirValue flyRocdlMultiply(FlyConversion *c, MlirValue atom, const FlyAtomOp *op, MlirValue *abc) {
   FlyBuilder *b = &c->builder;
-  if (op->family == FLY_UNIVERSAL_FMA)
-    return multiplyAdd(c, op, abc);
   const char *name = flyMmaOpName(&c->arena, op);
   MlirType type = mlirValueGetType(abc[2]);
   if (op->family == FLY_MFMA) {
     MlirValue zero = flyEmitInt(b, 32, 0);
-    return flyCallIntrinsic(b, name, type, FLY_VALUES(abc[0], abc[1], abc[2], zero, zero, zero),
-                            FLY_NO_NAMED);
+    return flyCallRocdl(b, name, type, FLY_VALUES(abc[0], abc[1], abc[2], zero, zero, zero),
+                        FLY_NO_NAMED);
   }
   if (flyFieldCount(op)) {
     MlirValue scales[2];
@@ -111,24 +91,6 @@ static MlirValue emitInstruction(FlyRocdl *c, MlirValue atom, const FlyAtomOp *o
                                  {"clamp", mlirBoolAttrGet(b->context, op->clamp)});
   FlyNamedList modifier =
       FLY_NAMED({"modC", op->modC ? flyIntAttr(b, 16, op->modC) : mlirAttributeGetNull()});
-  return flyCallIntrinsic(b, name, type, (FlyValueList){abc, 3},
-                          flyIsFloat(op->operands[0]) ? modifier : signs);
-}
-
-MlirValue flyConvertMmaCall(FlyRocdl *c) {
-  MlirValue none = {0}, atom = flyOperandAt(c->op, 0), abc[3];
-  const FlyAtomOp *op = flyTypeOf(atom)->op;
-  if (!flyAtomOpCheckChip(&c->alg, op, c->chip))
-    return none;
-  intptr_t first = mlirOperationGetNumOperands(c->op) - 3;
-  for (FlyMmaOperand i = FLY_MMA_A; i <= FLY_MMA_C; ++i)
-    abc[i] =
-        flyReadOperand(c, flyOperandAt(c->op, first + i),
-                       packedType(i == FLY_MMA_C ? NULL : flyMmaRow(op), flyMmaFragment(op, i)),
-                       (FlyBufferOptions){0});
-  MlirValue result = emitInstruction(c, atom, op, abc);
-  if (first == 1)
-    return flyEmitBitcast(&c->builder, result, flyNumberOf(flyResultOf(c->op)));
-  flyStore(c, flyPlaceOf(c, flyOperandAt(c->op, 1)), result, (FlyBufferOptions){0});
-  return none;
+  return flyCallRocdl(b, name, type, (FlyValueList){abc, 3},
+                      flyIsFloat(op->operands[0]) ? modifier : signs);
 }

@@ -23,7 +23,7 @@ typedef struct Dimension {
 } Dimension;
 
 typedef struct Transfer {
-  FlyRocdl *c;
+  FlyConversion *c;
   const FlyAtomOp *op;
   MlirValue atom, global;
   bool loads;
@@ -101,10 +101,9 @@ static void splitAmongWaves(Transfer *t) {
   FlyBuilder *b = &t->c->builder;
   const FlyLayout *tile = flyTypeOf(t->global)->function->plain;
   int64_t left = t->op->warps;
-  MlirValue wave = left == 1
-                       ? constant(t, 0)
-                       : widen(t, flyCallIntrinsic(b, "llvm.amdgcn.wave.id", flyIntType(b, 32),
-                                                   FLY_NO_VALUES, FLY_NO_NAMED));
+  MlirValue wave = left == 1 ? constant(t, 0)
+                             : widen(t, flyCallRocdl(b, "llvm.amdgcn.wave.id", flyIntType(b, 32),
+                                                     FLY_NO_VALUES, FLY_NO_NAMED));
   for (unsigned i = 0; i < t->op->rank; ++i) {
     Dimension *d = &t->dimensions[i];
     bool innermost = i + 1 == t->op->rank;
@@ -226,7 +225,7 @@ static MlirValue groupVector(Transfer *t, int group) {
   return flyEmitConcat(b, words);
 }
 
-void flyConvertTdm(FlyRocdl *c, MlirValue atom, MlirValue source, MlirValue destination) {
+void flyConvertTdm(FlyConversion *c, MlirValue atom, MlirValue source, MlirValue destination) {
   bool loads = flyTypeOf(source)->address.space == FLY_GLOBAL;
   Transfer t = {c,     flyTypeOf(atom)->op,
                 atom,  loads ? source : destination,
@@ -253,7 +252,7 @@ void flyConvertTdm(FlyRocdl *c, MlirValue atom, MlirValue source, MlirValue dest
   MlirValue groups[GROUP_COUNT];
   for (int group = 0; group < GROUP_COUNT; ++group)
     groups[group] = groupVector(&t, group);
-  flyCallIntrinsic(&c->builder, loads ? "tensor.load.to.lds" : "tensor.store.from.lds", FLY_NO_TYPE,
-                   (FlyValueList){groups, GROUP_COUNT},
-                   FLY_NAMED({"cachePolicy", flyIntAttr(&c->builder, 32, t.op->cache)}));
+  flyCallRocdl(&c->builder, loads ? "tensor.load.to.lds" : "tensor.store.from.lds", FLY_NO_TYPE,
+               (FlyValueList){groups, GROUP_COUNT},
+               FLY_NAMED({"cachePolicy", flyIntAttr(&c->builder, 32, t.op->cache)}));
 }

@@ -86,6 +86,6 @@ const FlyTerm *flyBuiltinAtom(FlySpecializer *s, FlyTerms arguments) {
   const FlyValue *atom = flyParseType(&parser);
   flyParserExpectEnd(&parser);
   flyCheck(s);
-  flyAtomOpCheckChip(&s->m.alg, atom->op, s->chip);
+  flyAtomOpCheckChips(&s->m.alg, atom->op, s->chip->bit);
   return flyTermOfValue(s, atom);
 }

@@ -2,7 +2,6 @@
 // a mistake is reported here, with its callers.
 
 #include "Target/CodeGen.h"
-#include "Transforms/Rocdl/Rocdl.h"
 #include "Transforms/Specialize/Specializer.h"
 
 #include <mlir-c/Dialect/LLVM.h>
@@ -135,9 +134,7 @@ const FlyTerm *flyBuiltinIntrinsic(FlySpecializer *s, FlyTerms arguments) {
     flyFail(s, "an intrinsic's name is a word that starts with 'llvm.'");
   Call call;
   prepareCall(s, &call, name, flyFormat(&s->m.arena, "@%s", name), flyTermsFrom(arguments, 1));
-  return resultOf(
-      s, &call,
-      flyCallIntrinsic(&s->m.builder, name, call.resultType, call.operands, FLY_NO_NAMED));
+  return resultOf(s, &call, flyEmitIntrinsic(&s->m.builder, name, call.resultType, call.operands));
 }
 
 const FlyTerm *flyBuiltinAsm(FlySpecializer *s, FlyTerms arguments) {
@@ -149,9 +146,5 @@ const FlyTerm *flyBuiltinAsm(FlySpecializer *s, FlyTerms arguments) {
   flyStringPrint(&callee, constraints);
   Call call;
   prepareCall(s, &call, NULL, callee.data, flyTermsFrom(arguments, 2));
-  return resultOf(s, &call,
-                  flyEmit(b, "llvm.inline_asm", call.resultType, call.operands,
-                          FLY_NAMED({"asm_string", flyStringAttr(b, text)},
-                                    {"constraints", flyStringAttr(b, constraints)},
-                                    {"has_side_effects", mlirUnitAttrGet(b->context)})));
+  return resultOf(s, &call, flyEmitAssembly(b, text, constraints, call.resultType, call.operands));
 }

@@ -89,21 +89,34 @@ static Sizes setCluster(FlySpecializer *s, MlirOperation kernel, const FlyNode *
             z = cluster.of[2]->integer.value;
   if (x * y * z == 1)
     return (Sizes){0};
-  if (s->chip->bit != FLY_GFX1250)
-    flyFail(s, "%s has no clusters; only gfx1250 has", s->chip->name);
-  flySetAttribute(kernel, "rocdl.cluster_dims",
-                  flyStringAttr(&s->m.builder, flyFormat(&s->m.arena, "%lld,%lld,%lld", x, y, z)));
+  if (!(s->chip->bit & (FLY_GFX1250 | FLY_SM_90)))
+    flyFail(s, "%s has no clusters; only gfx1250 and sm_90 have", s->chip->name);
+  if (flyIsNvidia(s->chip))
+    flySetAttribute(kernel, "nvvm.cluster_dim",
+                    mlirDenseI32ArrayGet(s->m.builder.context, 3,
+                                         (int32_t[]){(int32_t)x, (int32_t)y, (int32_t)z}));
+  else
+    flySetAttribute(
+        kernel, "rocdl.cluster_dims",
+        flyStringAttr(&s->m.builder, flyFormat(&s->m.arena, "%lld,%lld,%lld", x, y, z)));
   return cluster;
 }
 
-static void setWavesPerUnit(FlySpecializer *s, MlirOperation kernel, const FlyNode *tree) {
+static void setWavesPerUnit(FlySpecializer *s, MlirOperation kernel, const FlyNode *tree,
+                            Sizes block) {
   const FlyTerm *waves = flyEvaluate(s, tree);
   flyGoToNode(s, tree, (FlyTerms){0});
   int64_t count = flyAsStaticInteger(s, waves, "waves_per_eu");
   if (count < 1 || count > s->chip->maxWavesPerSimd)
     flyFail(s, "waves_per_eu must be from 1 to %u on %s, not %lld", s->chip->maxWavesPerSimd,
             s->chip->name, (long long)count);
-  flySetAttribute(kernel, "rocdl.waves_per_eu", flyIntAttr(&s->m.builder, 32, count));
+  // PTX counts the blocks on four SIMDs.
+  int64_t threads =
+      block.of[0]->integer.value * block.of[1]->integer.value * block.of[2]->integer.value;
+  if (flyIsNvidia(s->chip))
+    count = (4 * count * s->chip->waveSize + threads - 1) / threads;
+  flySetAttribute(kernel, flyIsNvidia(s->chip) ? "nvvm.minctasm" : "rocdl.waves_per_eu",
+                  flyIntAttr(&s->m.builder, 32, count));
 }
 
 static void emitLaunch(FlySpecializer *s, MlirOperation kernel, const Sizes sizes[3],
@@ -148,7 +161,7 @@ void flyRunLaunch(FlySpecializer *s, const FlyStatement *launch) {
   if (launch->trees[CLUSTER])
     sizes[2] = setCluster(s, kernel, launch->trees[CLUSTER]);
   if (launch->trees[WAVES_PER_EU])
-    setWavesPerUnit(s, kernel, launch->trees[WAVES_PER_EU]);
+    setWavesPerUnit(s, kernel, launch->trees[WAVES_PER_EU], sizes[1]);
 
   flyGoTo(s, site);
   Passing passing = {flyBodyOf(kernel)};

@@ -206,11 +206,11 @@ const FlyTerm *flyBuiltinAtomic(FlySpecializer *s, FlyTerms arguments) {
   if (place->fly->address.alignment * 8 < flyTotalBits(type))
     flyFail(s, "the pointer is not known to be aligned to the pair");
   MlirValue value = flyEmitBitcast(b, flyIrOfType(s, x, type), flyStorageOf(type));
-  MlirValue old = flyEmit(b, "llvm.atomicrmw", mlirValueGetType(value),
-                          FLY_VALUES(flyLlvmPointerOf(s, place), value),
-                          FLY_NAMED({"bin_op", flyIntAttr(b, 64, operation)},
-                                    {"ordering", flyIntAttr(b, 64, MONOTONIC)},
-                                    {"syncscope", flyStringAttr(b, "agent")}));
+  MlirValue old = flyEmit(
+      b, "llvm.atomicrmw", mlirValueGetType(value), FLY_VALUES(flyLlvmPointerOf(s, place), value),
+      FLY_NAMED({"bin_op", flyIntAttr(b, 64, operation)},
+                {"ordering", flyIntAttr(b, 64, MONOTONIC)},
+                {"syncscope", flyStringAttr(b, flyIsNvidia(s->chip) ? "device" : "agent")}));
   x = flyTermOfIr(s, flyEmitBitcast(b, old, type));
   return shape ? flyToRegisters(s, x, shape) : x;
 }

@@ -1,6 +1,7 @@
 // Numbers: to and from IR, the types that they meet in, and conversions.
 
 #include "Support/SmallFloat.h"
+#include "Transforms/Expansion/NvidiaFloats.h"
 #include "Transforms/Specialize/Specializer.h"
 
 #include <math.h>
@@ -157,6 +158,8 @@ static MlirValue toFloat(FlySpecializer *s, const FlyTerm *t, FlyNumber to) {
     x = cast(s, "arith.sitofp", resizeInteger(s, x, widened(t->type)), widened(to));
   else if (t->type.bits < 32 || to.bits <= 8)
     x = resizeFloat(s, x, f32);
+  if (s->side == FLY_ON_DEVICE && flyNvidiaConverts(s->chip, to))
+    return flyEmitNvidiaNarrow(&s->m.builder, x, to);
   return resizeFloat(s, largestFloats[to.kind] ? saturate(s, x, largestFloats[to.kind]) : x, to);
 }
 

@@ -1,6 +1,6 @@
 // The ops of the typed dialect as builtins: operands first, then attributes.
 
-#include "Transforms/Rocdl/Rocdl.h"
+#include "Transforms/Conversion/Conversion.h"
 #include "Transforms/Specialize/Specializer.h"
 
 const char *flyWordForOp(const FlyOpInfo *op) {

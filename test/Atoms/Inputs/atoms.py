@@ -31,9 +31,14 @@ def offsets(layout):
     return np.add.outer(*modes)
 
 
-def all_atoms():
+def all_atoms(nvidia=False):
+    """Those of fly_nvvm, or else the others."""
     rows = [line.split("\t") for line in output("list-atoms").splitlines()]
-    return [Atom(row[0], re.findall(r"gfx\d+", row[1]), [*map(offsets, row[2:])]) for row in rows]
+    return [
+        Atom(row[0], re.findall(r"gfx\d+", row[1]), [*map(offsets, row[2:])])
+        for row in rows
+        if row[0].startswith("!fly_nvvm") == nvidia
+    ]
 
 
 def bits(type_):

@@ -1,6 +1,6 @@
 // Making pointers and moving them.
 
-#include "Transforms/Rocdl/Rocdl.h"
+#include "Transforms/Conversion/Conversion.h"
 
 #include <inttypes.h>
 #include <mlir-c/Dialect/LLVM.h>
@@ -21,7 +21,7 @@ static bool hasLlvmStride(FlyNumber element) {
 
 static int64_t powerOfTwoIn(int64_t n) { return n & -n; }
 
-static MlirValue allocateRegisters(FlyRocdl *c, const FlyValue *type, int64_t count) {
+static MlirValue allocateRegisters(FlyConversion *c, const FlyValue *type, int64_t count) {
   FlyBuilder *b = &c->builder;
   FlyNumber element = flyStorageOf(type->number);
   if (!hasLlvmStride(element)) {
@@ -57,7 +57,7 @@ static bool isDynamicLds(MlirOperation op) {
              mlirLLVMArrayTypeGet(mlirIntegerTypeGet(context, 8), 0).ptr;
 }
 
-static LdsGlobals *globalsOf(FlyRocdl *c, MlirBlock module) {
+static LdsGlobals *globalsOf(FlyConversion *c, MlirBlock module) {
   LdsGlobals *globals = flyMapGet(&c->ldsGlobals, flyPointerKey(module.ptr));
   if (globals)
     return globals;
@@ -72,7 +72,7 @@ static LdsGlobals *globalsOf(FlyRocdl *c, MlirBlock module) {
   return globals;
 }
 
-static MlirAttribute freeName(FlyRocdl *c, const LdsGlobals *globals, const char *stem,
+static MlirAttribute freeName(FlyConversion *c, const LdsGlobals *globals, const char *stem,
                               size_t *number) {
   MlirAttribute name;
   do
@@ -82,7 +82,7 @@ static MlirAttribute freeName(FlyRocdl *c, const LdsGlobals *globals, const char
 }
 
 // A size of 0 asks for the launch's dynamic LDS.
-static MlirValue addressOfLds(FlyRocdl *c, int64_t bytes, int64_t alignment) {
+static MlirValue addressOfLds(FlyConversion *c, int64_t bytes, int64_t alignment) {
   FlyBuilder *b = &c->builder;
   MlirType pointer = mlirLLVMPointerTypeGet(b->context, LDS_SPACE);
   MlirOperation module = flyEnclosing(c->op, "gpu.module");
@@ -117,46 +117,17 @@ static MlirValue addressOfLds(FlyRocdl *c, int64_t bytes, int64_t alignment) {
                             mlirFlatSymbolRefAttrGet(b->context, mlirStringAttrGetValue(name))}));
 }
 
-MlirValue flyConvertDynamicShared(FlyRocdl *c) { return addressOfLds(c, 0, DYNAMIC_LDS_ALIGNMENT); }
-
-// Front ends pass the flags of a raw buffer as some chip has them, and FlyDSL's for RDNA switch
-// bounds checking off. Any of these means this chip's checked ones.
-static MlirValue descriptorFlags(FlyRocdl *c, MlirValue flags) {
-  enum { GFX9_FLAGS = 0x27000, RDNA_UNCHECKED_FLAGS = 0x21027000, RDNA_FLAGS = 0x31027000 };
-  FlyKnown known = flyKnownOf(&c->known, flags);
-  int64_t given = known.isConstant ? known.constant : -1;
-  if (given == RDNA_UNCHECKED_FLAGS || (c->chip && (given == GFX9_FLAGS || given == RDNA_FLAGS)))
-    return flyEmitInt(&c->builder, 32, c->chip ? c->chip->bufferFlags : RDNA_FLAGS);
-  return flags;
+MlirValue flyConvertDynamicShared(FlyConversion *c) {
+  return addressOfLds(c, 0, DYNAMIC_LDS_ALIGNMENT);
 }
 
-// Before gfx1250 the size is cut to 32 bits, which would make a huge buffer a tiny one.
-static MlirValue descriptorSize(FlyRocdl *c, MlirValue size) {
-  FlyKnown known = flyKnownOf(&c->known, size);
-  if (known.bits <= UINT32_MAX || (c->chip && c->chip->bit == FLY_GFX1250))
-    return size;
-  return known.isConstant ? flyEmitInt(&c->builder, 64, UINT32_MAX)
-                          : flyEmitWithConstant(&c->builder, "arith.minui", size, UINT32_MAX);
-}
-
-static MlirValue makeBuffer(FlyRocdl *c, const FlyValue *type) {
-  FlyBuilder *b = &c->builder;
-  MlirType pair = flyConvertedType(c, type);
-  MlirValue size = descriptorSize(c, flyOperandAt(c->op, 2));
-  MlirValue flags = descriptorFlags(c, flyOperandAt(c->op, 3));
-  MlirValue resource = flyEmit(
-      b, "rocdl.make.buffer.rsrc", mlirLLVMStructTypeGetElementType(pair, 0),
-      FLY_VALUES(flyConverted(c, flyOperandAt(c->op, 0)), flyOperandAt(c->op, 1), size, flags),
-      FLY_NO_NAMED);
-  return flyEmitStruct(b, pair, FLY_VALUES(resource, flyEmitInt(b, 32, 0)));
-}
-
-MlirValue flyConvertMakePointer(FlyRocdl *c) {
+MlirValue flyConvertMakePointer(FlyConversion *c) {
   const FlyValue *type = flyTypeOf(flyResultOf(c->op));
   FlySpace space = type->address.space;
   int64_t size = flyAllocationEntry(c->op, space == FLY_SHARED ? "allocBytes" : "allocSize");
   if (space == FLY_BUFFER)
-    return makeBuffer(c, type);
+    return flyEmitStruct(&c->builder, flyConvertedType(c, type),
+                         FLY_VALUES(c->vendor->makeResource(c), flyEmitInt(&c->builder, 32, 0)));
   if (space == FLY_REGISTER && size > 0)
     return allocateRegisters(c, type, size);
   if (space == FLY_SHARED && size > 0) {
@@ -185,7 +156,8 @@ MlirValue flyAdvance(FlyBuilder *b, MlirValue pointer, MlirType pointerType, Mli
                            {"elem_type", mlirTypeAttrGet(element)}));
 }
 
-MlirValue flyElementsToBytes(FlyRocdl *c, MlirValue count, int64_t divisor, FlyNumber element) {
+MlirValue flyElementsToBytes(FlyConversion *c, MlirValue count, int64_t divisor,
+                             FlyNumber element) {
   FlyBuilder *b = &c->builder;
   int64_t bits = flyMemoryBits(element), common = flyGcd(bits, 8), group = 8 / common, bytes;
   FlyKnown known = flyKnownOf(&c->known, count);
@@ -201,15 +173,15 @@ MlirValue flyElementsToBytes(FlyRocdl *c, MlirValue count, int64_t divisor, FlyN
   return bits == common ? count : flyEmitWithConstant(b, "arith.muli", count, bits / common);
 }
 
-MlirValue flyBufferResource(FlyRocdl *c, MlirValue buffer) {
-  return flyEmitExtractField(&c->builder, buffer, mlirLLVMPointerTypeGet(c->builder.context, 8), 0);
+MlirValue flyBufferResource(FlyConversion *c, MlirValue buffer) {
+  return flyEmitExtractField(&c->builder, buffer, c->vendor->resourceType(c), 0);
 }
 
-MlirValue flyBufferOffset(FlyRocdl *c, MlirValue buffer) {
+MlirValue flyBufferOffset(FlyConversion *c, MlirValue buffer) {
   return flyEmitExtractField(&c->builder, buffer, flyIntType(&c->builder, 32), 1);
 }
 
-static MlirValue narrowBufferOffset(FlyRocdl *c, MlirValue bytes) {
+static MlirValue narrowBufferOffset(FlyConversion *c, MlirValue bytes) {
   FlyBuilder *b = &c->builder;
   MlirValue narrow = flyEmitConversion(b, "arith.trunci", bytes, flyIntType(b, 32));
   if (narrow.ptr == bytes.ptr || flyKnownOf(&c->known, bytes).bits <= UINT32_MAX)
@@ -220,7 +192,7 @@ static MlirValue narrowBufferOffset(FlyRocdl *c, MlirValue bytes) {
   return flyEmitSelect(b, fits, narrow, flyEmitInt(b, 32, FAR_OFFSET));
 }
 
-static MlirValue advanceBuffer(FlyRocdl *c, FlyPlace place, MlirValue amount, FlyInt leaf) {
+static MlirValue advanceBuffer(FlyConversion *c, FlyPlace place, MlirValue amount, FlyInt leaf) {
   FlyBuilder *b = &c->builder;
   FlyNumber element = place.type->number;
   if (flyAbs(leaf.value) >= ((int64_t)8 << 32) / flyMemoryBits(element))
@@ -235,7 +207,7 @@ static MlirValue advanceBuffer(FlyRocdl *c, FlyPlace place, MlirValue amount, Fl
                        FLY_VALUES(flyBufferResource(c, place.value), offset));
 }
 
-MlirValue flyConvertAddOffset(FlyRocdl *c) {
+MlirValue flyConvertAddOffset(FlyConversion *c) {
   FlyBuilder *b = &c->builder;
   FlyPlace place = flyPlaceOf(c, flyOperandAt(c->op, 0));
   FlyInt leaf = flyTypeOf(flyOperandAt(c->op, 1))->tuple->n;

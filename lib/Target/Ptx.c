@@ -1,0 +1,59 @@
+// The back end for NVIDIA's chips. It ends at PTX, which needs nothing of CUDA.
+
+#include "Target/Steps.h"
+
+#include <pthread.h>
+
+enum { PORTABLE_SHARED_BYTES = 48 * 1024 };
+
+static void registerBackEnd(void) {
+  LLVMInitializeNVPTXTargetInfo();
+  LLVMInitializeNVPTXTarget();
+  LLVMInitializeNVPTXTargetMC();
+  LLVMInitializeNVPTXAsmPrinter();
+}
+
+// PTX 8.0, of CUDA 12.0, is the first with all of Hopper.
+LLVMTargetMachineRef flyTargetCreatePtxMachine(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, registerBackEnd);
+  return LLVMCreateTargetMachine(LLVMGetTargetFromName("nvptx64"), FLY_NVPTX_TRIPLE, "sm_90a",
+                                 "+ptx80", LLVMCodeGenLevelDefault, LLVMRelocPIC,
+                                 LLVMCodeModelDefault);
+}
+
+// In PTX, shared memory that is only declared is the launch's dynamic part, whatever its size.
+void flyTargetDefineSharedMemory(FlyTargetJob *job) {
+  LLVMTargetDataRef layout = LLVMGetModuleDataLayout(job->module);
+  for (LLVMValueRef at = LLVMGetFirstGlobal(job->module); at; at = LLVMGetNextGlobal(at)) {
+    LLVMTypeRef type = LLVMGlobalGetValueType(at);
+    if (LLVMGetPointerAddressSpace(LLVMTypeOf(at)) == FLY_LDS_ADDRESS_SPACE &&
+        LLVMTypeIsSized(type) && LLVMABISizeOfType(layout, type)) {
+      LLVMSetInitializer(at, LLVMGetUndef(type));
+      LLVMSetLinkage(at, LLVMInternalLinkage);
+    }
+  }
+}
+
+static bool hasLargeSharedMemory(FlyTargetJob *job) {
+  FlyIrValues functions = flyIrFunctions(&job->arena, job->module);
+  FLY_FOR_EACH (function, functions)
+    if (flyIrIsKernel(*function) && flyTargetLdsBytes(job, *function) > PORTABLE_SHARED_BYTES)
+      return true;
+  return false;
+}
+
+// PTX for sm_90 runs on later chips too, so only what needs sm_90a asks for it.
+void flyTargetEmitPtx(FlyTargetJob *job, FlyText *out) {
+  static const char target[] = ".target sm_90a";
+  bool isLarge = hasLargeSharedMemory(job);
+  flyTargetPredicateAccesses(job);
+  FlyText ptx = {&job->arena};
+  flyTargetGenerateSafely(job, LLVMAssemblyFile, &ptx);
+  const char *text = flyTextString(&ptx), *line = strstr(text, target);
+  if (line && !isLarge && !strstr(text, "wgmma.") && !strstr(text, "setmaxnreg.")) {
+    flyTextAppend(out, text, (size_t)(line - text) + strlen(target) - 1);
+    text = line + strlen(target);
+  }
+  flyTextPut(out, text);
+}
