@@ -21,7 +21,7 @@ def gemm(t: Trial, m: int, n: int, k: int, dtype: DTypeLike = bf16, **tiling: in
         kernel.limit_array(operand, narrow_bytes_read=0)
 
 
-task = Task()
+task = Task().also("sm_90")
 task.case(gemm, m=131, n=256, k=160)
 task.case(gemm, m=1, n=64, k=192, dtype=f16, BM=64, BN=64, BK=64)
 task.case(gemm, m=8, n=100, k=64).refused("N must be a multiple of BN")

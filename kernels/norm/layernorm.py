@@ -73,7 +73,7 @@ def layernorm(
         t.expect(scales, scale[:, 0], ARITHMETIC * scale[:, 0])
 
 
-task = Task()
+task = Task().also("sm_90")
 task.case(layernorm, m=3, n=2883, statistics=True).covers(
     "t/layernorm2d", "a/layernorm", "g/layer_norm"
 )

@@ -78,7 +78,7 @@ def unknown_form(t: Trial) -> None:
     t.compile(FORM="l1")
 
 
-task = Task()
+task = Task().also("sm_90")
 task.case(rmsnorm, m=5, n=4096).covers("t/rmsnorm2d")
 task.case(rmsnorm, m=3, n=2883, dtype=f16).covers("a/rmsnorm")
 task.case(rmsnorm, m=2, n=7, dtype=f32)

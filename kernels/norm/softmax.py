@@ -30,7 +30,7 @@ def softmax(t: Trial, m: int, n: int, dtype: DType = bf16, passes: int = 1) -> N
         kernel.limit_assembly("v_exp_f32", exactly(17))
 
 
-task = Task()
+task = Task().also("sm_90")
 task.case(softmax, m=4, n=4096).covers("a/softmax")
 task.case(softmax, m=9, n=333, dtype=f16).covers("a/softmax")
 task.case(softmax, m=300, n=3, dtype=f32).full()

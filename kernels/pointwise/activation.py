@@ -49,7 +49,7 @@ def limit_without_gate(t: Trial) -> None:
     t.compile(GATED=False, LIMIT=7)
 
 
-task = Task()
+task = Task().also("sm_90")
 task.case(gated, "silu", m=2, n=5003).covers("t/silu_and_mul", "a/fused_silu_mul")
 task.case(gated, "gelu", m=5, n=1024).covers("t/gelu_and_mul")
 task.case(gated, "gelu_tanh", m=19, n=192).covers("t/gelu_tanh_and_mul")

@@ -17,7 +17,7 @@ def combine(t: Trial, m: int, top_k: int, n: int, dtype: DType = bf16) -> None:
     kernel.limit_traffic(y, moe, mlp)
 
 
-task = Task()
+task = Task().also("sm_90")
 task.case(combine, m=7, top_k=3, n=517).covers("s/experts_combine")
 task.case(combine, m=3, top_k=8, n=7168, dtype=f16).covers("s/experts_combine").full()
 task.case(combine, m=5, top_k=1, n=4097, dtype=f32).covers("s/experts_combine")

@@ -20,7 +20,7 @@ def jagged_add(
     kernel.limit_traffic(y, x)
 
 
-task = Task()
+task = Task().also("sm_90")
 task.case(jagged_add, segments=13, longest=9, n=203).covers("g/jagged_dense_broadcast_add")
 task.case(jagged_add, segments=129, longest=40, n=64, index=i32).full()
 task.case(jagged_add, segments=8, longest=3, n=5000, dtype=f16)

@@ -48,7 +48,7 @@ def silu_mul(
     kernel.limit_traffic(q, scales, x)
 
 
-task = Task()
+task = Task().also("sm_90")
 task.case(rmsnorm, m=3, n=2048).covers("t/rmsnorm2d_dynamicquant")
 task.case(rmsnorm, m=5, n=771, codes=i8, smooth=True).covers("t/rmsnorm2d_smoothquant")
 task.case(silu_mul, m=5, n=768, group=128).covers("t/silu_and_mul_quant")

@@ -88,7 +88,7 @@ def partial_group(t: Trial) -> None:
     t.compile(N=48)
 
 
-task = Task()
+task = Task().also("sm_90")
 task.case(quantize, m=5, n=1056, codes=e4m3).covers(
     "t/dynamic_mxfp8_quant", "a/dynamic_mxfp8_quant"
 )

@@ -36,7 +36,7 @@ def bad_group(t: Trial) -> None:
     t.compile(N=960, GROUP=96)
 
 
-task = Task()
+task = Task().also("sm_90")
 task.case(quantize, m=5, n=2051).covers("t/per_token_fp8_quant", "a/dynamic_quant_fp8")
 task.case(quantize, m=5, n=1024, codes=i8).covers("t/per_token_i8_quant", "a/dynamic_quant_fp8")
 task.case(quantize, m=6, n=640, group=128).covers("t/per_1x128_fp8_quant")

@@ -38,7 +38,7 @@ def static(t: Trial, m: int, n: int, codes: DType | None = None, dtype: DType = 
     kernel.limit_traffic(q, x)
 
 
-task = Task()
+task = Task().also("sm_90")
 task.case(dynamic, m=11, n=1027, searchers=2).covers(
     "t/per_tensor_fp8_quant", "a/dynamic_quant_fp8"
 )

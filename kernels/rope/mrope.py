@@ -41,7 +41,7 @@ def mrope(
     kernel.limit_traffic(*inputs, *outputs, narrow=0)
 
 
-task = Task()
+task = Task().also("sm_90")
 for case in (
     task.case(mrope, 11, (7, 3), (16, 24, 24)),
     task.case(mrope, 9, (3, 2), (12, 10, 10), interleaved=True, pairing="gptj", in_place=False),

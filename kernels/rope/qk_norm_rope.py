@@ -35,7 +35,7 @@ def qk_norm_rope(t: Trial, tokens: int, heads: int, d: int = 512) -> None:
     kernel.limit_traffic(q, kv, q_out, kv_out, narrow=0)
 
 
-task = Task()
+task = Task().also("sm_90")
 task.case(qk_norm_rope, tokens=5, heads=3).covers("t/qk_norm_rope_quant")
 task.case(configured, D=2048).refused("a head must fit in one wave")
 task.case(qk_norm_rope, tokens=19, heads=5, d=192)

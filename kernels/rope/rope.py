@@ -77,7 +77,7 @@ def short_table(t: Trial) -> None:
     t.compile()(x, x, cos, cos)
 
 
-task = Task()
+task = Task().also("sm_90")
 task.case(batched, (9, 2, 5, 128)).covers("t/rope_fwd")
 task.case(batched, (7, 3, 5, 128), rotary_dim=64, trailing=True, pairing="gptj").covers(
     "t/rope_fwd"

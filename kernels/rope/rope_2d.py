@@ -28,7 +28,7 @@ def rope_2d(
         kernel.limit_traffic(x, y, narrow=0)
 
 
-task = Task()
+task = Task().also("sm_90")
 task.case(rope_2d, (2, 3, 5, 3, 128)).covers("t/rope_2d_fwd")
 task.case(rope_2d, (2, 24, 24, 4, 128)).covers("t/rope_2d_fwd").full()
 task.case(rope_2d, (4, 16, 16, 16, 64)).covers("t/rope_2d_fwd").full()

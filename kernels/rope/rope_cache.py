@@ -127,7 +127,7 @@ def rope_cache(
             kernel.limit_assembly(r"(global|buffer|flat)_store_(?!dwordx4|b128)", 0)
 
 
-task = Task()
+task = Task().also("sm_90")
 task.case(rope_cache, tokens=37, heads=(8, 3), d=128)
 task.case(
     rope_cache,

@@ -28,7 +28,7 @@ def test_outputs_are_those_of_the_command():
     assert saxpy.assembly == output(*command, "--emit", "asm")
     report = output("fly", "report", SAXPY, "--target", "gfx942", "--json")
     assert saxpy.report == json.loads(report)["kernels"]
-    assert fly.targets() == ("gfx942", "gfx950", "gfx1100", "gfx1201", "gfx1250")
+    assert fly.targets() == ("gfx942", "gfx950", "gfx1100", "gfx1201", "gfx1250", "sm_90")
 
 
 def test_calls_and_launches():

@@ -126,13 +126,17 @@ class Kernel:
 
         It moves at most 1.05 times `least` bytes of them, by default their size; list an array
         twice if it is both read and written. The share `narrow` of those bytes may move in
-        accesses of under 128 bits.
+        accesses of under 128 bits. NVIDIA's chips have no unaligned accesses, so there that share
+        is limited only if every row starts at a multiple of 16 bytes.
         """
         if not arrays or not 0 <= narrow <= 1:
             raise misuse("name the arrays that are streamed, and give `narrow` as a share of 1")
         needed = sum(array.nbytes for array in arrays) if least is None else least
         self.streamed += arrays
         self.streams_in_wide_accesses |= needed > 0 and narrow <= _NARROW_SHARE
+        pitches = (pitch for array in arrays for pitch in array.strides[:-1])
+        if self._bench.device.target not in AMD and any(pitch % 16 for pitch in pitches):
+            narrow = _TRAFFIC_SLACK
 
         def rule() -> Iterator[str]:
             if self._bench.counts:
