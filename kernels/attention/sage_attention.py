@@ -112,8 +112,9 @@ def sage(
     ]
     expect_attention(t, o, parts, bound=0.07, row_l2=0.06)
 
-    # The public tasks' own gate, against attention without any quantising.
+    # The public tasks compare with attention without any quantising.
     exact = np.stack([attend(q[b], k[b], v[b], is_seen, scale).output for b in range(batch)])
+    t.public_reference(o, exact)
     assert abs(wide(o) - exact).max() <= (0.25 if mx else 0.05) * abs(exact).max()
 
     kernel.limit_loop(matrix=at_least(d // 16))
@@ -133,3 +134,4 @@ task.case(sage, queries=300, keys=65, d=64, is_causal=True, dtype=f16).full()
 task.case(sage, queries=257, keys=257, batch=2, group=3, mx=True, is_causal=True).only(
     "gfx950", because=NEEDS_MX
 ).full()
+task.case(sage, queries=8192, keys=8192, heads=32).timed(flops=4 * 32 * 8192**2 * 128)

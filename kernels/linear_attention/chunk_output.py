@@ -28,9 +28,11 @@ def output(
     k: int = 128,
     v: int = 128,
     dtype: DTypeLike = bf16,
+    unit_keys: bool = False,
 ) -> None:
     key_heads, h = heads
-    q, keys = (t.normal((batch, tokens, key_heads, k), dtype) for _ in range(2))
+    sizes = (1, k**-0.5 if unit_keys else 1)
+    q, keys = (t.normal((batch, tokens, key_heads, k), dtype, size) for size in sizes)
     values = t.normal((batch, tokens, h, v), dtype)
     states = t.normal((batch, -(-tokens // CHUNK), h, v, k), dtype, 4)
     gamma = running_gates(t, (batch, tokens, h))
@@ -53,7 +55,11 @@ def output(
 
 
 task = Task().only(*CDNA, because=WHY_CDNA)
-task.case(output, 2, 100, (2, 4)).covers("s/gdn_chunk_fwd_o")
+task.case(output, 2, 100, (2, 4))
+# The public gate has an absolute tolerance, which takes keys as the delta rule has them.
+task.case(output, 2, 100, (2, 4), unit_keys=True).covers("s/gdn_chunk_fwd_o")
 task.case(output, 1, 64, (3, 3), k=64, v=192, dtype=f16)
-task.case(output, 1, 1024, (4, 8), v=64).covers("s/gdn_chunk_fwd_o").full()
+task.case(output, 1, 1024, (4, 8), v=64).full()
+task.case(output, 1, 1024, (4, 8), v=64, unit_keys=True).covers("s/gdn_chunk_fwd_o").full()
 task.case(output, 1, 65, (1, 3), k=256).full()
+task.case(output, 2, 8192, (16, 32)).timed()

@@ -108,6 +108,7 @@ def block(
     tkw1: bool = False,
     rows: int = 32,
     spare: int = 0,
+    gate_size: float = 3,  # which reaches SwiGLU's limit
 ) -> None:
     w_type = dtype if scales == "none" else fp4 if scales == "mx" else t.fp8
     x_type, requantizes = x_type or w_type, scales != "none" and not tkw1
@@ -124,8 +125,7 @@ def block(
         WEIGHT_FIRST=tkw1,
         BM=rows,
     )
-    # Gates of this size reach SwiGLU's limit.
-    w1, w1_scales, w1_values = matrices(t, (experts, 2 * width, k), w_type, scales, 3)
+    w1, w1_scales, w1_values = matrices(t, (experts, 2 * width, k), w_type, scales, gate_size)
     w2, w2_scales, w2_values = matrices(t, (experts, k, width), w_type, scales, 1)
     blocks = 0
     for m in counts:
@@ -160,7 +160,9 @@ def block(
 
 
 task = Task().only(*CDNA, because="it is built on MFMA")
-task.case(block, (0, 1, 41), 136, 72, 5, 3).covers("t/moe_2stage_generic", "s/sglang_fused_moe")
+task.case(block, (0, 1, 41), 136, 72, 5, 3).covers("t/moe_2stage_generic")
+# This public gate has an absolute tolerance, which takes outputs of about 1.
+task.case(block, (41,), 136, 72, 5, 3, gate_size=1).covers("s/sglang_fused_moe")
 task.case(block, (23,), 256, 128, 4, 2, "block").covers("t/fmoe_fp8_blockscale_g1u1")
 task.case(block, (23,), 208, 80, 4, 2, "row", tkw1=True).covers("t/fmoe_g1u1_tkw1")
 task.case(block, (1,), 128, 64, 4, 2, spare=-1).full().refused("the workspace is too small")
@@ -175,3 +177,5 @@ for case in [
     task.case(block, (16, 70), 3072, 512, 6, 4, "mx", "swiglu").full(),
 ]:
     case.only("gfx950", because="only gfx950 has the MX instruction")
+# One token in seven has an expert less.
+task.case(block, (4096,), 4096, 1024, 16, 4, rows=64).timed(flops=6 * (4 - 1 / 7) * 4096**2 * 1024)

@@ -13,7 +13,7 @@ from typing import Any
 
 from fly.check import output
 from fly.check.comparing import compare_case
-from fly.check.coverage import coverage, coverage_text
+from fly.check.coverage import coverage, coverage_text, unchecked_targets
 from fly.check.discovery import find_tasks
 from fly.check.grading import grade, record_text
 from fly.check.planning import Plan, Selection, carry_out, make_plans
@@ -142,11 +142,12 @@ def _check(pool: Pool, plans: Sequence[Plan], options: argparse.Namespace) -> in
         if plan.outcomes and not options.json and (has_failed or not options.coverage):
             print(output.task_text(plan), flush=True)
     outcomes = [outcome for plan in plans for outcome in plan.results]
-    document = {"cases": list(map(output.case_record, outcomes))}
+    document: dict[str, Any] = {"cases": list(map(output.case_record, outcomes))}
     if options.coverage:
-        document["coverage"] = coverage(plans)
+        unchecked = unchecked_targets(options.target or ())
+        document |= {"coverage": coverage(plans, unchecked), "unchecked_targets": unchecked}
         if not options.json:
-            print(coverage_text(document["coverage"]))
+            print(coverage_text(document["coverage"], unchecked))
     if options.compare and not options.json:
         print(output.agreement_text(outcomes))
     return _finish(document, (outcome.status for outcome in outcomes), options.json)

@@ -13,11 +13,12 @@ from typing import Any, Literal
 
 from fly.check.loading import describe_exception, load_task, source_of
 from fly.device import Device
-from fly.dtypes import Array, limits, wide
+from fly.dtypes import Array, wide
 from fly.errors import Remark
 from fly.task import Case, Trial
 from fly.task.bench import Bench
 from fly.task.cases import Work
+from fly.task.compare import has_sign
 from fly.task.failures import Failure, Refusal, Skip, Stage
 
 # Each is the name of a constructor of Device.
@@ -48,6 +49,7 @@ class Evidence:
     checks_a_reduction: bool
     streams_in_wide_accesses: bool
     streams_ragged_rows: bool
+    missed_gates: dict[str, str]
 
     @classmethod
     def of(cls, trial: Trial) -> "Evidence":
@@ -55,11 +57,12 @@ class Evidence:
         streamed = [array for kernel in trial.kernels for array in kernel.streamed if array.size]
         return cls(
             tuple(buffer.array.shape for buffer in buffers),
-            any(limits(buffer.array.dtype).min < 0 for buffer in buffers),
+            any(has_sign(buffer.array.dtype) for buffer in buffers),
             any(_has_both_signs(buffer.array) for buffer in buffers),
             trial.checks_a_reduction,
             any(kernel.streams_in_wide_accesses for kernel in trial.kernels),
             any(array.ndim and array.shape[-1] * array.itemsize % 16 for array in streamed),
+            trial.missed_gates,
         )
 
 
@@ -136,7 +139,7 @@ def _run_body(case: Case, trial: Trial) -> None:
 
 def run_trial(case: Case, bench: Bench, seed: int) -> Trial:
     """Raises a failure unless the results are right. The data is the same on every target."""
-    trial = Trial(bench, (seed, zlib.crc32(case.name.encode())))
+    trial = Trial(bench, (seed, zlib.crc32(case.name.encode())), case.public_tasks)
     _run_body(case, trial)
     for buffer in trial.ledger.buffers.values():
         if stray := buffer.stray_writes():

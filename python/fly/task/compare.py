@@ -17,13 +17,17 @@ def _unsigned(values: Array) -> Array:
     return values.view(f"u{values.itemsize}")
 
 
-def _ordinals(values: Array) -> Array:
+def has_sign(dtype: DType) -> bool:
+    return float(limits(dtype).min) < 0
+
+
+def ordinals(values: Array) -> Array:
     """Numbers a type's values in order, so that neighbours differ by 1. Both zeros are 0."""
     exact: Any = np.longdouble if values.itemsize == 8 else np.float64
     if not is_float(values.dtype):
         return values.astype(exact)
     codes = _unsigned(values).astype(exact)
-    sign = exact(2 ** (bits(values.dtype) - 1)) if limits(values.dtype).min < 0 else np.inf
+    sign = exact(2 ** (bits(values.dtype) - 1)) if has_sign(values.dtype) else np.inf
     return np.where(codes < sign, codes, sign - codes)
 
 
@@ -97,7 +101,7 @@ class Expectation:
             return np.where(_unsigned(got) == _unsigned(self.given), 0, np.inf)
         values, nearest = wide(got), wide(self.nearest)
         if self.allowed is None:
-            shares = _share(abs(_ordinals(got) - _ordinals(self.nearest)), self.codes)
+            shares = _share(abs(ordinals(got) - ordinals(self.nearest)), self.codes)
         else:
             shares = _share(abs(values - self.exact), self.allowed)
         # An infinity is right only where the reference is one, or rounds to one.

@@ -7,6 +7,9 @@ SGLang and generative-recommenders.
 import re
 from dataclasses import dataclass
 
+from fly.task.chips import CDNA
+from fly.task.gates import EXACT, QUANTISED, Gate, close, near_peak
+
 _OPERATORS = """
 GEMM: dense, batched [matrix]
     t/hgemm t/batched_gemm_bf16 a/gemm_a16w16 a/batched_gemm_bf16
@@ -69,9 +72,9 @@ MoE: expert GEMM [matrix]
     a/moe_fused_gemm t/moe_2stage_generic s/sglang_fused_moe
 MoE: quantised block [matrix]
     t/fmoe_fp8_blockscale_g1u1 t/fmoe_g1u1_tkw1 t/moe t/moe_a8w4 t/moe_swiglu
-Linear attention: gates [other]
+Linear attention: gates [memory]
     s/fused_gdn_gating
-Linear attention: chunk scan [other]
+Linear attention: chunk scan [memory]
     s/chunk_local_cumsum
 Linear attention: chunk products [matrix]
     s/chunk_scaled_dot_kkt_fwd s/wy_fast
@@ -79,7 +82,7 @@ Linear attention: chunk state [matrix]
     s/gdn_chunk_fwd_h
 Linear attention: chunk output [matrix]
     s/gdn_chunk_fwd_o
-Linear attention: decode step [other]
+Linear attention: decode step [memory]
     s/gdn_fused_recurrent_decode s/lightning_attn
 Linear attention: SSD chunk state [matrix]
     s/ssd_chunk_state
@@ -87,6 +90,19 @@ Linear attention: SSD chunk state [matrix]
 
 # These quantise groups of 128 columns, so their rows are whole vectors.
 _WHOLE_GROUPS = ("t/per_1x128_fp8_quant", "t/silu_and_mul_quant")
+_NEED_MX = (
+    "t/gemm_a4w4", "t/gemm_afp4wfp4", "t/gemm_a16wfp4", "t/gemm_a8wfp4", "t/gemm_afp8wfp8",
+    "a/gemm_afp8wfp8", "t/quant_mxfp4", "a/fav3_sage_mxfp4", "t/moe", "t/moe_a8w4", "t/moe_swiglu",
+)  # fmt: skip
+_OWN_GATES = {
+    "t/moe_sorting": EXACT,
+    "a/rope_fwd": close(0.1),
+    "a/gemm_a16w8_blockscale": close(0.1),
+    "a/dynamic_quant_fp8": close(0.1),
+    "s/gdn_chunk_fwd_h": close(0.01, outliers=0.05),
+    "a/fav3_sage": near_peak(0.05),
+    "a/fav3_sage_mxfp4": near_peak(0.25),
+}
 
 
 @dataclass(frozen=True)
@@ -95,6 +111,18 @@ class PublicTask:
     multiplies_matrices: bool
     is_bound_by_memory: bool
     takes_any_row_length: bool
+    targets: tuple[str, ...]  # that it must run on
+    gate: Gate
+
+
+def _targets(name: str, kind: str) -> tuple[str, ...]:
+    cdna = ("gfx950",) if name in _NEED_MX else CDNA
+    return cdna if kind == "matrix" else (*cdna, "gfx1201")
+
+
+def _gate(name: str, operator: str) -> Gate:
+    usual = near_peak(0.01) if name.startswith("t/") else close(0.01)
+    return _OWN_GATES.get(name, QUANTISED if operator.startswith("Quantise") else usual)
 
 
 PUBLIC_TASKS = {
@@ -103,6 +131,8 @@ PUBLIC_TASKS = {
         multiplies_matrices=kind == "matrix",
         is_bound_by_memory=kind in ("memory", "rows"),
         takes_any_row_length=kind == "rows" and name not in _WHOLE_GROUPS,
+        targets=_targets(name, kind),
+        gate=_gate(name, operator),
     )
     for operator, kind, names in re.findall(r"(?m)^(\S.*) \[(\w+)\]\n((?: .*\n)+)", _OPERATORS)
     for name in names.split()

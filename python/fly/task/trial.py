@@ -10,7 +10,7 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from fly.dtypes import Array, DType, bits, rounded, unpack
+from fly.dtypes import Array, DType, bits, rounded, unpack, wide
 from fly.errors import Error
 from fly.module import expression
 from fly.task.bench import Bench, compiled
@@ -18,6 +18,7 @@ from fly.task.compare import Expectation
 from fly.task.failures import Failure, Refusal, Skip, Stage, located, misuse, task_line
 from fly.task.kernel import Kernel
 from fly.task.memory import Ledger, poison
+from fly.task.public import PUBLIC_TASKS
 from fly.task.pytorch import Model, run_model
 
 Shape: TypeAlias = int | Sequence[int]
@@ -33,7 +34,7 @@ def _sizes(shape: Shape) -> tuple[int, ...]:
 class Trial:
     """Any NumPy array can be an argument. What no `expect` or `ignore` names must not change."""
 
-    def __init__(self, bench: Bench, seed: Sequence[int]) -> None:
+    def __init__(self, bench: Bench, seed: Sequence[int], public_tasks: Sequence[str] = ()) -> None:
         self.target = bench.device.target
         self.wave_size = 64 if self.target.startswith("gfx9") else 32
         is_fnuz = self.target == "gfx942"
@@ -49,8 +50,11 @@ class Trial:
         self.checks = 0
         self.checks_a_reduction = False
         self.worst = 0.0  # the largest share of a bound that an error used
+        self.missed_gates: dict[str, str] = {}  # by public task, the first output that missed
 
         self._bench = bench
+        self._public_tasks = public_tasks
+        self._has_public_reference = False
         self._serials = itertools.count()
 
     def normal(self, shape: Shape, dtype: DTypeLike, scale: ArrayLike = 1.0) -> Array:
@@ -148,10 +152,30 @@ class Trial:
             raise Failure("correctness", located(f"in {buffer.name}, {problem}"))
         if self._bench.is_optimized:
             expectation.check_stand_ins(buffer.name, without_last_tile)
+            if not self._has_public_reference:
+                self._apply_gates(buffer.name, got, expectation.exact)
         buffer.mark(buffer.checked, output, at)
         self.checks += 1
         self.checks_a_reduction |= without_last_tile is not None
         self.worst = max(self.worst, miss.worst)
+
+    def _apply_gates(self, name: str, got: Array, reference: Array) -> None:
+        for public in self._public_tasks:
+            if not PUBLIC_TASKS[public].gate.admits(got, reference):
+                self.missed_gates.setdefault(public, name)
+
+    def public_reference(self, output: Array, reference: ArrayLike) -> None:
+        """What the public tasks compare with, if that is not what `expect` is given.
+
+        Their gates then apply to these pairs alone.
+        """
+        if np.shape(reference) != output.shape:
+            shapes = f"{np.shape(reference)}, but the output has {output.shape}"
+            raise misuse(f"the reference has the shape {shapes}")
+        if not self._has_public_reference:
+            self.missed_gates.clear()
+        self._has_public_reference = True
+        self._apply_gates(self.ledger.find(output).name, output, wide(reference))
 
     def ignore(self, array: Array, at: Any = ...) -> Array:
         """Lets kernels leave anything in `array[at]`, as in scratch memory. Returns the array."""
