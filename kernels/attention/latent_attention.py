@@ -76,3 +76,4 @@ task.case(dense, seqs=((1, 1),), rank=1024).refused("RANK must be a multiple of 
 task.case(dense, seqs=((1, 1027), (3, 3)), heads=128, page=1).full()
 task.case(dense, seqs=((70, 200), (1, 33)), heads=5, rank=256, dtype=f16, page=16).full()
 task.case(sparse, tokens=3, listed=512, heads=80, rank=256, splits=4).full()
+task.case(dense, seqs=((1, 8192),) * 32, splits=16).named("decode 32 of 8192").timed()

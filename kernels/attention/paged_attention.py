@@ -84,3 +84,4 @@ task.case(attention, ((1, 4099), (300, 1000)), splits=8).named("long").full()
 task.case(attention, EXTEND, d=192, dv=128, new_keys=True, window=50, cap=30.0, splits=3).named(
     "extend over pages"
 ).full()
+task.case(attention, ((1, 4096),) * 32, heads=8, splits=4).named("decode 32 of 4096").timed()

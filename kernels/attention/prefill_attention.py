@@ -54,3 +54,6 @@ task.case(prefill, RAGGED, d=96, packed=True).named("head size 96").refused("D m
 task.case(prefill, ((1024, 1024),), is_causal=False, dtype=f16).named("not causal").full()
 task.case(prefill, UNEQUAL, d=64, packed=True, waves=2, dtype=f16).named("unequal").full()
 task.case(prefill, UNEQUAL, packed=True, is_causal=False, waves=4).named("unequal, all keys").full()
+task.case(prefill, ((8192, 8192),), heads=8, group=4).named("8192 tokens, 32 heads, causal").timed(
+    flops=2 * 32 * 8192**2 * 128
+)

@@ -1,7 +1,8 @@
 """Matrix products in f64, with bounds on a kernel's error, and inputs to test them on.
 
 A case runs twice. With `exact` inputs, small integers and powers of two, every f32 sum is exact and
-the output must be the rounded reference. With random ones it must lie within the bound.
+the output must be the rounded reference. With random ones it must lie within the bound. The
+random ones come first, as only the first call is timed, and a GPU is faster on small integers.
 """
 
 from collections.abc import Callable

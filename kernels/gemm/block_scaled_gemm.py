@@ -23,7 +23,7 @@ def block_scaled(
     b_type, (rows, depth) = b_type or t.fp8, block
     options = {"BLOCK_N": rows, "BLOCK_K": depth, "SHUFFLED": shuffled}
     kernel = t.compile(A=a_type or b_type, B=b_type, N=n, K=k, **options, **tiling)
-    for exact in (True, False):
+    for exact in (False, True):
         a, b = codes(t, (m, k), a_type or b_type, exact), codes(t, (n, k), b_type, exact)
         sa = None if a_type else scales(t, (m, ceil(k / depth)), f32, exact)
         sb = scales(t, (ceil(n / rows), ceil(k / depth)), f32, exact)
@@ -46,3 +46,4 @@ task.case(block_scaled, m=8, n=64, k=128, block=(1, 128)).refused("a multiple of
 task.case(block_scaled, m=130, n=384, k=1024, shuffled=True).full()
 task.case(block_scaled, m=65, n=131, k=777, a_type=f16, block=(32, 64)).full()
 task.case(block_scaled, m=1, n=130, k=515, b_type=i8, block=(64, 256), BM=16).full()
+task.case(block_scaled, m=4096, n=4096, k=4096).timed(flops=2 * 4096**3)

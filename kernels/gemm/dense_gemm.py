@@ -22,7 +22,7 @@ def dense(
     out, batches = out or dtype, (batch,) if batch else ()
     options = {"BATCHED": batch > 0, "BIAS": bias, "ACT": f"@{act}" if act else None}
     kernel = t.compile(T=dtype, OUT=out, N=n, K=k, **options, **tiling)
-    for exact in (True, False):
+    for exact in (False, True):
         a, b = codes(t, (*batches, m, k), dtype, exact), codes(t, (*batches, n, k), dtype, exact)
         terms = codes(t, (*batches, n), out, exact) if bias else None
         c = t.output((*batches, m, n), out)
@@ -48,3 +48,4 @@ task.case(dense, m=8, n=64, k=64, BM=24).refused("whole 16x16 blocks").full()
 for shape in [(0, 64, 64), (1, 1, 1), (3, 5, 2), (700, 330, 520)]:
     task.case(dense, *shape, out=f32, BM=64, BN=64).full()
 task.case(dense, m=129, n=384, k=2048, batch=2, act="relu").full()
+task.case(dense, m=4096, n=4096, k=4096).timed(flops=2 * 4096**3)

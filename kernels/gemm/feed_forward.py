@@ -43,3 +43,4 @@ task.case(feed_forward, m=8, k=60, width=64).refused("K must be a multiple of 8"
 task.case(feed_forward, m=130, k=512, width=704).full()
 task.case(feed_forward, m=1, k=8, width=3, dtype=f16, act="relu", gated=False, BM=16).full()
 task.case(feed_forward, m=20, k=128, width=128, dtype=f16, act="", gated=False, BM=32).full()
+task.case(feed_forward, m=4096, k=4096, width=14336).timed(flops=6 * 4096**2 * 14336)

@@ -30,3 +30,5 @@ for rows in [0, 1, 127, 128, 129, 1000]:
     task.case(gemm, m=rows, n=128, k=32, dtype=f16).full()
 task.case(gemm, m=512, n=1024, k=4096).full()
 task.case(gemm, m=300, n=256, k=1024, dtype=f16, BK=64).full()
+for size in (4096, 8192):
+    task.case(gemm, m=size, n=size, k=size).timed(flops=2 * size**3)

@@ -24,7 +24,7 @@ def jagged(
     m, batch = offsets[-1] + 2, len(lengths)
     options = {"INDEX": index, "TRANSPOSED": transposed, "BIAS": bias}
     kernel = t.compile(T=dtype, N=n, K=k, **options, **tiling)
-    for exact in (True, False):
+    for exact in (False, True):
         x, w = codes(t, (m, k), dtype, exact), codes(t, (batch, n, k), dtype, exact)
         terms = codes(t, (batch, n), dtype, exact) if bias else None
         y = t.output((m, n), dtype)
@@ -46,3 +46,6 @@ task.case(jagged, (5,), n=60, k=64).refused("N must be a multiple of 8")
 task.case(jagged, (5,), n=64, k=64, max_rows=0, BM=16).refused("max_rows must be positive").full()
 task.case(jagged, (300, 64, 0, 129, 7), n=512, k=256, dtype=f16, bias=False).full()
 task.case(jagged, (128, 200), n=128, k=128, transposed=True, BM=128).full()
+task.case(jagged, (100, 900, 24, 1024) * 32, n=512, k=512).named("128 segments").timed(
+    flops=2 * 65536 * 512**2
+)

@@ -32,7 +32,7 @@ def mx(
     rows, depth = block
     options = {"BLOCK_N": rows, "BLOCK_K": depth, "ROW_SCALES": row_scales, "SHUFFLED": shuffled}
     kernel = t.compile(A=a_type, B=b_type, N=n, K=k, **options, **tiling)
-    for exact in (True, False):
+    for exact in (False, True):
         a, b = codes(t, (m, k), a_type, exact), codes(t, (n, k), b_type, exact)
         sb = scales(t, (ceil(n / rows), ceil(k / depth)), e8m0, exact)
         sa = scales(t, (m,), f32, exact) if row_scales else scales(t, (m, k // 32), e8m0, exact)
@@ -60,3 +60,4 @@ task.case(mx, m=8, n=64, k=64, a_type=f32).refused("A must be fp4, fp8, f16 or b
 for a_type, b_type in [(e4m3, e4m3), (e4m3, fp4), (fp4, e4m3), (bf16, fp4), (bf16, e4m3)]:
     task.case(mx, m=130, n=256, k=1024, a_type=a_type, b_type=b_type).full()
 task.case(mx, m=1, n=3, k=32, BM=16, BN=64).full()
+task.case(mx, m=4096, n=4096, k=4096).timed(flops=2 * 4096**3)

@@ -23,7 +23,7 @@ def scaled(
     dtype, batches = dtype or t.fp8, (batch,) if batch else ()
     options = {"BATCHED": batch > 0, "BIAS": bias, "ACT": f"@{act}" if act else None}
     kernel = t.compile(T=dtype, OUT=out, N=n, K=k, SHUFFLED=shuffled, **options, **tiling)
-    for exact in (True, False):
+    for exact in (False, True):
         a, b = codes(t, (*batches, m, k), dtype, exact), codes(t, (*batches, n, k), dtype, exact)
         sa, sb = scales(t, (*batches, m), f32, exact), scales(t, (*batches, n), f32, exact)
         terms = codes(t, (*batches, n), out, exact) if bias else None
@@ -52,3 +52,4 @@ task.case(scaled, m=130, n=200, k=1000, dtype=i8, out=f16, bias=True).covers(
 ).full()
 task.case(scaled, m=257, n=256, k=1024, batch=2, shuffled=True, act="silu").full()
 task.case(scaled, m=1, n=1, k=3, BM=32, BN=64).full()
+task.case(scaled, m=4096, n=4096, k=4096).timed(flops=2 * 4096**3)

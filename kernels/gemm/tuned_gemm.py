@@ -66,7 +66,7 @@ def tuned(
     step = STEPS[t.target, loop, kind]
     rows, columns = tile.get("BM", step.rows), tile.get("BN", 256)
 
-    for exact in (True, False):
+    for exact in (False, True):
         a, b = codes(t, (m, k), dtype, exact), codes(t, (n, k), dtype, exact)
         sa, sb = scales(t, (m,), f32, exact), scales(t, (n,), f32, exact)
         terms = codes(t, (n,), out, exact) if bias else None
@@ -130,3 +130,11 @@ task.case(tuned, "direct_b", FP8, m=32, n=384, k=7168, split=14, BM=32, BN=64, B
 task.case(tuned, "direct_b", bf16, m=32, n=384, k=7168, split=16, BM=32, BN=128, BK=64).full()
 task.case(tuned, "direct_b", FP8, m=100, n=192, k=2048, BM=64, BN=64, BK=256).full()
 task.case(tuned, "direct_b", bf16, m=16, n=256, k=1024, BM=16, BN=128, BK=256).full()
+
+for loop in ("ping_pong", "direct_b"):
+    task.case(tuned, loop, bf16, 8192, 8192, 8192).timed(flops=2 * 8192**3)
+    task.case(tuned, loop, FP8, 8192, 8192, 8192).timed(flops=2 * 8192**3)
+gfx950_only(task.case(tuned, "interleaved", FP8, 8192, 8192, 8192)).timed(flops=2 * 8192**3)
+task.case(tuned, "direct_b", FP8, 32, 8192, 28672, split=4, BM=32, BN=64, BK=256).timed(
+    flops=2 * 32 * 8192 * 28672
+)

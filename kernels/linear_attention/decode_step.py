@@ -99,3 +99,5 @@ task.case(delta, 3, (3, 3), k=96, v=48, state_type=f32, l2_norm=False).full()
 task.case(lightning, 4, 32).covers("s/lightning_attn").full()
 task.case(lightning, 2, 5, k=96, v=96, dtype=f16).covers("s/lightning_attn").full()
 task.case(lightning, 3, 4, dtype=f32).covers("s/lightning_attn").full()
+# Four tokens in five have a state, which is read and written.
+task.case(delta, 200, (16, 32)).timed(traffic=2 * 160 * 32 * 128**2 * 2)

@@ -27,3 +27,4 @@ task.case(gates, 70, 32).covers("s/fused_gdn_gating")
 task.case(gates, 411, 5, dtype=f16, weights=f16)
 for shape in [(0, 32), (1, 32), (512, 32), (1, 4), (16, 4), (128, 128)]:
     task.case(gates, *shape).covers("s/fused_gdn_gating").full()
+task.case(gates, 32 * 32768, 32).timed()

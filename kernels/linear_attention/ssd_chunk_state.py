@@ -57,3 +57,4 @@ for case in (
 task.case(ssd, 1, 96, (1, 2), p=64, n=64, chunk_size=96).refused(
     "CHUNK_SIZE must be a multiple of 64"
 )
+task.case(ssd, 2, 8192, (8, 64), p=64, n=128, chunk_size=256).timed()

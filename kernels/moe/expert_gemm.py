@@ -21,7 +21,7 @@ def expert_gemm(
 ) -> None:
     kernel = t.compile(T=dtype, N=n, K=k, EXPERTS=experts, TOPK=topk, WEIGHTED=weighted, BM=block)
     blocks = capacity(m, experts, topk, block)
-    for exact in (True, False):
+    for exact in (False, True):
         x, w = codes(t, (m, k), dtype, exact), codes(t, (experts, n, k), dtype, exact)
         ids, weights = routes(t, m, experts, topk)[0], scales(t, (m, topk), f32, exact)
         entries, factors, owners = sort(ids, weights, experts, block)
@@ -44,3 +44,4 @@ task = Task().only(*CDNA, because="it is built on MFMA")
 task.case(expert_gemm, 45, 150, 136, 5, 2).covers("a/moe_fused_gemm")
 task.case(expert_gemm, 1, 128, 64, 8, 3, f16, weighted=False, block=16).full()
 task.case(expert_gemm, 300, 512, 1024, 8, 2, block=64).full()
+task.case(expert_gemm, 4096, 4096, 4096, 8, 2, block=64).timed(flops=4 * 4096**3)

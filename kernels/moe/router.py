@@ -62,3 +62,4 @@ task.case(router, "softmax", 1, 64, 384, 2).refused("EXPERTS must be at most 256
 task.case(router, "sigmoid", 130, 5120, 128, 1, transposed=False).full()
 task.case(router, "softmax", 70, 4096, 8, 2, cap=30).full()
 task.case(router, "sqrt_softplus", 33, 136, 256, 8, bias=True).full()
+task.case(router, "softmax", 8192, 4096, 128, 8).timed(flops=2 * 8192 * 4096 * 128)

@@ -37,3 +37,4 @@ task.case(sort_tokens, (16,), 8, 2, 16, spare=-1).refused("the outputs are too s
 task.case(sort_tokens, (3, 4096), 256, 8, 16).full()
 task.case(sort_tokens, (5000,), 1, 1, 1).full()
 task.case(sort_tokens, (300,), 1024, 16, 128).full()
+task.case(sort_tokens, (8192,), 256, 8, 32).timed()

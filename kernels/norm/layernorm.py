@@ -88,3 +88,4 @@ task.case(layernorm, m=300, n=5, weight=False, bias=False, statistics=True).full
 task.case(layernorm, m=0, n=128).full()
 task.case(layernorm, m=2, n=24575, residual=True, gate="silu").full()
 task.case(layernorm, m=2, n=50001, passes=3).full()
+task.case(layernorm, m=16384, n=8192).timed()

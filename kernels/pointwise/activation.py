@@ -65,3 +65,4 @@ task.case(gated, "silu", m=300, n=3).full()
 task.case(gated, "silu", m=0, n=128).full()
 for name in ["silu", "gelu", "gelu_tanh", "quick_gelu", "softplus", "relu"]:
     task.case(plain, name, m=16, n=1024, dtype=f32).full()
+task.case(gated, "silu", m=4096, n=14336).timed()

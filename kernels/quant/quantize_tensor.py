@@ -47,3 +47,4 @@ task.case(dynamic, m=3, n=9001, codes=i8, dtype=f16).covers("a/dynamic_quant_fp8
 task.case(static, m=3, n=4096).covers("a/dynamic_quant_fp8").full()
 task.case(dynamic, m=70, n=128, gain=0).full()
 task.case(dynamic, m=0, n=128).full()
+task.case(dynamic, m=16384, n=8192).timed()

@@ -53,3 +53,4 @@ for case in (
 ):
     case.covers("s/triton_mrope_fused")
 task.case(configured, SECTIONS=(16, 24, 8)).refused("SECTIONS must add up to the number of pairs")
+task.case(mrope, 16384, (28, 4), (16, 24, 24)).timed()

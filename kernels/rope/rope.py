@@ -108,3 +108,4 @@ task.case(packed, (3, 4), 3, 64).full()
 task.case(packed, (100, 2, 26, 105, 223, 4, 251, 313), 8, 64, angles_up_to=1024).covers(
     "t/rope_thd_fwd"
 ).full()
+task.case(batched, (4096, 8, 32, 128)).timed()

@@ -176,3 +176,7 @@ for flash, (model, (q_heads, kv_heads, d)) in itertools.product((True, False), M
         task.case(
             rope_cache, tokens, (q_heads, kv_heads), d, dtype, index, flash, full_tables, fp8_scales
         ).named(f"{model} {'flash' if flash else 'non-flash'} tokens={tokens}").full()
+# Q and K are read and written. Two tokens in three are cached: V is read, and K and V written.
+task.case(rope_cache, tokens=16384, heads=(32, 8), d=128).timed(
+    traffic=16384 * (2 * 40 + 2 * 8) * 128 * 2
+)

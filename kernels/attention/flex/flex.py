@@ -314,3 +314,7 @@ for width in (16, 33, 97, 512):
 task.case(paged, 70, (4400, 9), page=128, splits=2, mask=SINKS, top_left=True).full()
 task.case(paged, 70, (500, 90), page=8, mask=document(0), extra=IDS, lse=False).full()
 task.case(attention, (3, 9000), splits=70, lse=False).full()
+
+for name, mask, share in (("dense", NO_MASK, 1), ("causal", CAUSAL, 0.5)):
+    case = task.case(attention, (8192, 8192), heads=(32, 8), mask=mask, gains=ONE_GAIN)
+    case.named(f"8192 tokens, 32 heads, {name}").timed(flops=share * 4 * 32 * 8192**2 * 128)

@@ -221,3 +221,6 @@ FULL: dict[str, dict[str, Any]] = {
 }  # fmt: skip
 for name, options in FULL.items():
     task.case(decode, **options).named(name).full()
+task.case(decode, lengths=(4096,) * 32, heads=8, group=8, splits=4, q_type=bf16).named(
+    "32 of 4096"
+).timed()

@@ -69,3 +69,4 @@ task.case(reduce, splits=4, count=5).refused("count must be from 0 to the number
 task.case(reduce, splits=1024, lengths=(0, 262144, 100000), group=16, sinks=True).full()
 for taken in [0, 1, 8]:
     task.case(reduce, splits=8, count=taken, group=16, queries=4).full()
+task.case(reduce, splits=32, lengths=(8192,) * 128, group=16).named("128 of 8192").timed()

@@ -104,9 +104,9 @@ def gemm(
     p |= TILINGS[tiling] | more
     kernel = t.compile(**p)
     for m in rows:
+        check(t, kernel, m, p, pad, exact=False)
         if out == f32 or "SPLIT_K" not in more:
             check(t, kernel, m, p, pad, exact=True)
-        check(t, kernel, m, p, pad, exact=False)
     kernel.limit_assembly("global_atomic_cmpswap", 0)
     return kernel
 
@@ -219,3 +219,6 @@ for parameters, reason in REFUSALS:
     task.case(configure, **parameters).refused(reason)
 task.case(misuse, ldc=64).refused("the rows of C overlap")
 task.case(misuse, scale_rows=32).refused("a_scales has fewer rows than A")
+
+for mode in TYPES:
+    task.case(product, mode, (8192,), 8192, 8192, tiling="large").timed(flops=2 * 8192**3)
