@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from fly.check import output
+from fly.check.budgets import enforce_budgets, update_budgets
 from fly.check.comparing import compare_case
 from fly.check.coverage import coverage, coverage_text, unchecked_targets
 from fly.check.discovery import find_tasks
@@ -80,6 +81,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--coverage", action="store_true", help="say which public tasks are covered")
     add("--compare", action="store_true", help="run on the GPU and in the simulator, and compare")
     add("--time", action="store_true", help="time the cases of realistic size on the GPU")
+    add("--update-budgets", action="store_true", help="record what the kernels cost now")
     add("--new", type=Path, metavar="MODEL.py", help="start TASK.py from a PyTorch model")
     return parser
 
@@ -138,6 +140,10 @@ def _finish(document: dict[str, Any], statuses: Iterable[str], as_json: bool) ->
 
 def _check(pool: Pool, plans: Sequence[Plan], options: argparse.Namespace) -> int:
     for plan in carry_out(pool, plans, compare_case if options.compare else run_case):
+        if options.update_budgets:
+            update_budgets(plan)
+        elif not options.coverage and not options.compare:
+            enforce_budgets(plan)
         has_failed = any(outcome.status == "failed" for outcome in plan.results)
         if plan.outcomes and not options.json and (has_failed or not options.coverage):
             print(output.task_text(plan), flush=True)

@@ -37,6 +37,11 @@ def figures(kernel: Mapping[str, Any]) -> dict[str, int]:
     return numbers
 
 
+def main_loop(loops: Sequence[Mapping[str, Any]]) -> Mapping[str, Any]:
+    """The one with the most matrix instructions, and among those the longest."""
+    return max(loops, key=lambda loop: (loop["matrix"], loop["instructions"]))
+
+
 class Kernel:
     """Limits may be set before or after the calls. Counts are summed over all of them.
 
@@ -152,17 +157,14 @@ class Kernel:
         self._add(rule)
 
     def limit_loop(self, kernel: str = "", /, **limits: Limit | float) -> None:
-        """Limits the instruction mix of the main loop of the kernels whose name has `kernel` in it.
-
-        That is the loop with the most matrix instructions, and among those the longest.
-        """
+        """Limits the instruction mix of the main loop of kernels with `kernel` in their name."""
         loops = [loop for each in self.report if kernel in each["name"] for loop in each["loops"]]
 
         def rule() -> Iterator[str]:
             if not loops:
                 yield f"there is no loop{f' in a kernel named like {kernel!r}' if kernel else ''}"
                 return
-            main = max(loops, key=lambda loop: (loop["matrix"], loop["instructions"]))
+            main = main_loop(loops)
             for name, limit in limits.items():
                 if not isinstance(main.get(name), int):
                     names = ", ".join(key for key in main if key != "label")
