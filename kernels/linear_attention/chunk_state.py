@@ -69,8 +69,7 @@ def state(
             output, exact, drift * np.linalg.norm(exact, axis=(2, 3), keepdims=True) / v**0.5, at=at
         )
 
-    # Reading v_new back, a wave takes dwords from only half of gfx950's 64 banks.
-    limit_code(kernel, keys, w, pool, bank_conflicts=states.size // k // 2 * (t.target == "gfx950"))
+    limit_code(kernel, keys, w, pool)
     kernel.limit_traffic(states, v_new, u, narrow=0)
     kernel.limit_loop(barriers=exactly(2))
 

@@ -52,8 +52,8 @@ def expect_by_token(t: Trial, output: Array, sums: Sums) -> None:
     Sums(*parts).expect(t, output)
 
 
-def limit_code(kernel: Kernel, *operands: Array, bank_conflicts: float = 0) -> None:
-    """Matrix instructions, and only 128-bit accesses to these operands."""
-    kernel.limit(matrix_instructions=at_least(1), bank_conflicts=bank_conflicts)
+def limit_code(kernel: Kernel, *operands: Array) -> None:
+    """Matrix instructions, no bank conflict, and only 128-bit accesses to these operands."""
+    kernel.limit(matrix_instructions=at_least(1), bank_conflicts=0, assumed_bank_conflicts=0)
     for operand in operands:
         kernel.limit_array(operand, narrow_bytes_read=0, narrow_bytes_written=0)

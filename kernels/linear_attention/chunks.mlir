@@ -46,11 +46,16 @@ fly.func @product(%a_lds, %b) {
   fly.return %sums
 }
 
-// LDS for an operand, in tiles of 128-byte rows. The rows lie in the order in which they are read.
+// LDS for an operand, in tiles of 128-byte rows. The rows lie in the order in which they are read,
+// but each is followed by the eighth after it: a wave's `@paired_runs` then use all of gfx950's 64
+// banks.
 fly.func @operand_lds(%rows, %depth) {
-  %tiles = fly.let @swizzled_tiles(@T, %rows, 8 * @RUN, %depth / (8 * @RUN))
+  %width = fly.let 8 * @RUN
+  %plain = fly.let ((8, 2, %rows / 16), (%width, %depth / %width)):
+                   ((2 * %width, %width, 16 * %width), (1, %rows * %width))
+  %tiles = fly.let shared(@T, make_composed_layout(swizzle(3, @floor_log2(@RUN), 4), 0, %plain))
   %order = fly.let logical_product(right_inverse(@ROW_ORDER), (%rows / 32):1)
-  fly.return composition(group(%tiles, 1, 3), (%order, *))
+  fly.return composition(%tiles, (%order, *))
 }
 
 // A thread's runs of a matrix that keeps its orientation between memory and LDS.
@@ -59,9 +64,11 @@ fly.func @row_runs(%matrix) {
 }
 
 // For one that is transposed: a run from each of two tokens, as (run, 2, tiles). Half a wave takes
-// 2 runs of 32 tokens, so that the dwords which it writes to LDS meet no bank twice.
+// 2 runs, 8 features apart, of 32 tokens, so that the pairs it writes to LDS meet no bank twice.
 fly.func @pair_of_tokens() { fly.return ((2, 16, 4, 2):(0, 1, 0, 16))[@thread_id()] }
-fly.func @run_of_tile() { fly.return ((2, 16, 4, 2):(1, 0, 2, 0))[@thread_id()] }
+fly.func @run_of_tile() {
+  fly.return ((2, 16, 2, 2, 2):(8 / @RUN, 0, @RUN / 4, 4, 0))[@thread_id()]
+}
 fly.func @paired_runs(%chunk) {
   %runs = fly.let flat_divide(@transposed(%chunk), (@RUN, 2))[*, *, *, @pair_of_tokens()]
   fly.return logical_divide(%runs, (*, *, 8:1))[*, *, (@run_of_tile(), *)]

@@ -41,8 +41,7 @@ def ssd(
     weighted = tokens_last(x) * gain
     error = abs(tokens_last(x)) * gain_error + rounding_error(weighted, dtype)
     Sums.of(weighted, tokens_last(b), error).expect(t, states)
-    # The transposing writes are laid out for 16 bits.
-    limit_code(kernel, states, x, b, bank_conflicts=np.inf if x.dtype == f32 else 0)
+    limit_code(kernel, states, x, b)
 
 
 task = Task().only(*CDNA, because=WHY_CDNA)
