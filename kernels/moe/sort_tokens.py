@@ -25,8 +25,8 @@ def sort_tokens(
         t.expect(totals, [len(references[0]), m])
         for output, reference in zip(outputs, references, strict=True):
             t.expect(output[: len(reference)], reference)
-        # Each block of the grid counts all the ids, and each pair is then placed once.
-        kernel.limit_array(ids, global_bytes_read=(-(-ids.size // 4096) + 1) * ids.nbytes)
+        # Each block of the grid reads all the ids, once.
+        kernel.limit_array(ids, global_bytes_read=-(-ids.size // 4096) * ids.nbytes)
         kernel.limit_array(weights, global_bytes_read=weights.nbytes)
 
 

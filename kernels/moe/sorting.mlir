@@ -34,14 +34,15 @@ fly.func @as_pairs(%matrix) { fly.return make_view(get_iter(%matrix), size(%matr
 
 // Each block counts all pairs, so none waits for another, and then places its own. The table has a
 // column for each expert. Its rows are the pairs of earlier blocks, those of each wave, those of
-// later blocks, and the end.
+// later blocks, and the end. The block's own ids wait in LDS.
 fly.kernel @sort_pairs(%plan, %ids, %weights) {
   %table = fly.let shared(i32, (@SORT_WAVES + 3, @EXPERTS):(@EXPERTS, 1))
+  %own = fly.let shared(i32, (@SEGMENT, @SORT_WAVES):(1, @SEGMENT))
   fly.for %expert = @thread_id() to @EXPERTS step @SORT_THREADS {
     fly.set %table[*, %expert] = 0
   }
   fly.do barrier()
-  fly.do @count_pairs(%table, %ids)
+  fly.do @count_pairs(%table, %own, %ids)
   fly.do barrier()
   fly.if @wave_id() == 0 {
     %total = fly.let @counts_to_starts(%table)
@@ -51,16 +52,19 @@ fly.kernel @sort_pairs(%plan, %ids, %weights) {
     }
   }
   fly.do barrier()
-  fly.do @place_pairs(%plan, %table[1 + @wave_id(), *], %ids, %weights)
+  fly.do @place_pairs(%plan, %table[1 + @wave_id(), *], %own[*, @wave_id()], %weights)
   fly.if @block_id(0) == 0 {
     fly.do @finish_runs(%plan, %table[0, *], %table[@SORT_WAVES + 2, *], size(%ids) / @TOPK)
   }
 }
 
-fly.func @count_pairs(%table, %ids) {
+fly.func @count_pairs(%table, %own, %ids) {
   fly.for %i = 4 * @thread_id() to size(%ids) step 4 * @SORT_THREADS {
     %run = fly.var make_view(@address(buffer(%ids), %i), 4:1)
     %row = fly.let @clamp(1 + %i / @SEGMENT - @block_id(0) * @SORT_WAVES, 0, @SORT_WAVES + 1)
+    fly.if %row > 0 and %row <= @SORT_WAVES {
+      fly.set logical_divide(%own[*, %row - 1], 4:1)[*, %i mod @SEGMENT / 4] = %run
+    }
     fly.for %j = 0 to 4 unroll {
       fly.if %i + %j < size(%ids) and @is_expert(%run[%j]) {
         fly.do atomic("add", @address(%table, (%row, %run[%j])), 1)
@@ -96,12 +100,12 @@ fly.func @running_sum(%x, %distance) {
   fly.return if 2 * %distance == @wave_size then %sum else @running_sum(%sum, 2 * %distance)
 }
 
-// `%next` has the place of this wave's next pair for each expert.
+// `%next` has the place of this wave's next pair for each expert, and `%ids` its segment.
 fly.func @place_pairs(%plan, %next, %ids, %weights) {
   %start = fly.let (@block_id(0) * @SORT_WAVES + @wave_id()) * @SEGMENT
-  fly.for %first = %start to min(%start + @SEGMENT, size(%ids)) step @wave_size {
+  fly.for %first = %start to min(%start + @SEGMENT, size(%weights)) step @wave_size {
     %i = fly.let %first + @lane_id()
-    %expert = fly.let if %i < size(%ids) then %ids[%i] else -1
+    %expert = fly.let if %i < size(%weights) then %ids[%i - %start] else -1
     %rank = fly.let @equals_below(%expert)
     fly.if @is_expert(%expert) {
       %place = fly.let %next[%expert] + %rank
