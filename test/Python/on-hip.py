@@ -94,6 +94,8 @@ task.case(lambda t, runs=[]: fill(t, 1e-6, first=runs.append(0) or len(runs)))
 def test_timing():
     cases = """
 def scratch(t):
+    x = t.normal((3, 1_000_003), bf16)
+    assert x.dtype == bf16 and (x == x[0]).all() and abs(wide(x).std() - 1) < 0.01
     t.compile()(t.ignore(t.output(64, f32)))
 task.case(fill, 750_000, calls=2).timed(flops=3e10)
 task.case(fill, 65).timed(traffic=3e9)

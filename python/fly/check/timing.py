@@ -22,6 +22,8 @@ from fly.task.memory import Buffer
 class _FirstCallTimer(Bench):
     """Ends the case at its first call: at these sizes a reference in f64 takes minutes."""
 
+    period = 1_000_003  # drawing them all would take most of the command's time
+
     milliseconds: float | None = None
     argument_bytes: int = 0
 

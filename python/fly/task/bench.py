@@ -1,10 +1,12 @@
 """Where a trial's kernels come from, and how they run."""
 
 import functools
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 
@@ -63,6 +65,9 @@ class Bench:
     entry: str
     folder: Path  # of the task file
     is_optimized: bool = True  # the simulator's IR; counts mean something only then
+
+    # How many random numbers an array gets before they repeat.
+    period: ClassVar[float] = math.inf
 
     @property
     def counts(self) -> bool:

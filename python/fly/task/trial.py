@@ -1,8 +1,9 @@
 """One run of one case on one target: its data, its kernels and its checks."""
 
+import functools
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn, TypeAlias
 
@@ -57,16 +58,24 @@ class Trial:
         self._has_public_reference = False
         self._serials = itertools.count()
 
+    def _random(self, shape: Shape, draw: Callable[[tuple[int, ...]], Array]) -> Array:
+        sizes, period = _sizes(shape), self._bench.period
+        return draw(sizes) if math.prod(sizes) <= period else np.resize(draw((int(period),)), sizes)
+
     def normal(self, shape: Shape, dtype: DTypeLike, scale: ArrayLike = 1.0) -> Array:
         """N(0, 1) times `scale`, rounded to the type."""
-        return rounded(self.rng.standard_normal(_sizes(shape)) * np.asarray(scale), dtype)
+        draw, scales = self.rng.standard_normal, np.asarray(scale)
+        if scales.ndim:
+            return rounded(self._random(shape, draw) * scales, dtype)
+        return self._random(shape, lambda sizes: rounded(draw(sizes) * scales, dtype))
 
     def uniform(self, shape: Shape, dtype: DTypeLike, low: float, high: float) -> Array:
-        return rounded(self.rng.uniform(low, high, _sizes(shape)), dtype)
+        return self._random(shape, lambda sizes: rounded(self.rng.uniform(low, high, sizes), dtype))
 
     def integers(self, shape: Shape, dtype: DTypeLike, low: int, high: int) -> Array:
         """Whole numbers from `low` to `high`, both included, in any type."""
-        return rounded(self.rng.integers(low, high, _sizes(shape), endpoint=True), dtype)
+        draw = functools.partial(self.rng.integers, low, high, endpoint=True)
+        return self._random(shape, lambda sizes: rounded(draw(sizes), dtype))
 
     def distinct(self, shape: Shape, dtype: DTypeLike, below: int) -> Array:
         """Shuffled indices, no two alike."""
