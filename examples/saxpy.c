@@ -12,6 +12,8 @@ int main(void) {
   FlyMessageHandler handler = {print, stderr};
 #ifdef SIMULATE
   FlyDevice device = flyDeviceCreateSimulator(flyStringFromCString("gfx942"), handler);
+#elif defined(NVIDIA)
+  FlyDevice device = flyDeviceCreateCuda(0, handler);
 #else
   FlyDevice device = flyDeviceCreateHip(0, handler);
 #endif
