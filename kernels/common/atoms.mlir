@@ -10,6 +10,7 @@ fly.func @mma_depth(%type) {
 }
 
 fly.func @mma_16x16(%type) {
+  fly.assert not @IS_NVIDIA, "sm_90 has no 16x16 instruction; @portable_mma gives its 16x8 one"
   %signature = fly.let (16, 16, @mma_depth(%type), %type, %type, @sum_type(%type))
   %family = fly.let if @target == "gfx1100" then "gfx11.wmma"
                else if @target == "gfx1201" then "gfx120x.wmma"

@@ -19,8 +19,8 @@ set_source_files_properties(LinkDevice.c PROPERTIES
   OBJECT_DEPENDS "${libraries}" COMPILE_OPTIONS --embed-dir=${CMAKE_CURRENT_BINARY_DIR})
 
 fly_library(FlyTarget
-  SOURCES Buffers.c CallCheck.c CodeGen.c Estimate.c Hazards.c Host.c Intrinsics.c IntrinsicTable.c
+  SOURCES AmdUsage.c Buffers.c CallCheck.c CodeGen.c Estimate.c Hazards.c Host.c Intrinsics.c IntrinsicTable.c
     Ir.c Isolate.c Job.c LdsAddresses.c LinkDevice.c Lld.cpp Mca.cpp Predicates.c Prepare.c Ptx.c
-    Report.c Trial.c Usage.c
+    Ptxas.c PtxUsage.c Regions.c Report.c Trial.c Usage.c
   LINKS FlyAtoms FlySupport
     ${LLVM_LIBRARY_DIR}/liblldELF.a ${LLVM_LIBRARY_DIR}/liblldCommon.a LLVM z zstd ${CMAKE_DL_LIBS})

@@ -96,7 +96,7 @@ void flyEstimateCycles(FlyKernelUsages kernels, const FlyChip *chip, bool outsid
     FLY_FOR_EACH (loop, kernel->loops)
       FLY_PUSH(&arena, work.regions, loop);
   }
-  if (work.regions.count) {
+  if (work.regions.count && !flyIsNvidia(chip)) {
     FlyText reply = {&arena};
     work.machine = flyTargetCreateMachine(chip);
     if (flyRunIsolated(estimateAll, &work, &reply) == FLY_ISOLATED_FINISHED &&

@@ -23,7 +23,7 @@ static const struct {
 };
 
 static unsigned matrixPercent(FlyEstimate estimate) {
-  return (unsigned)(100.0 * estimate.matrixCycles / estimate.cycles + 0.5);
+  return estimate.cycles ? (unsigned)(100.0 * estimate.matrixCycles / estimate.cycles + 0.5) : 0;
 }
 
 static void writeJsonString(FlyText *out, const char *text) {
@@ -36,27 +36,32 @@ static void writeJsonString(FlyText *out, const char *text) {
   flyTextPut(out, "\"");
 }
 
+static void writeJsonNumber(FlyText *out, const char *key, unsigned number, bool isKnown) {
+  flyTextFormat(out, ", \"%s\": %s", key, isKnown ? flyFormat(out->arena, "%u", number) : "null");
+}
+
 static void writeKernelJson(FlyText *out, FlyKernelUsage *kernel, const FlyChip *chip) {
   flyTextPut(out, "  {\"name\": ");
   writeJsonString(out, kernel->name);
-  flyTextFormat(out,
-                ", \"vgprs\": %u, \"agprs\": %u, \"sgprs\": %u, \"spills\": %u, "
-                "\"scratch_bytes\": %u, \"lds_bytes\": %u, \"occupancy\": %u, "
-                "\"instructions\": %u, \"loops\": [",
-                kernel->vgprs, kernel->agprs, kernel->sgprs,
-                kernel->vgprSpills + kernel->sgprSpills, kernel->scratchBytes, kernel->ldsBytes,
-                flyFindOccupancy(kernel, chip).wavesPerSimd, kernel->instructions);
+  bool isKnown = !kernel->whyNoRegisters;
+  writeJsonNumber(out, "vgprs", kernel->vgprs, isKnown);
+  writeJsonNumber(out, "agprs", kernel->agprs, true);
+  writeJsonNumber(out, "sgprs", kernel->sgprs, !flyIsNvidia(chip));
+  writeJsonNumber(out, "spills", kernel->vgprSpills + kernel->sgprSpills, isKnown);
+  writeJsonNumber(out, "scratch_bytes", kernel->scratchBytes, isKnown);
+  writeJsonNumber(out, "lds_bytes", kernel->ldsBytes, true);
+  writeJsonNumber(out, "occupancy", flyFindOccupancy(kernel, chip).wavesPerSimd, isKnown);
+  flyTextFormat(out, ", \"instructions\": %u, \"loops\": [", kernel->instructions);
   FLY_FOR_EACH (loop, kernel->loops) {
     flyTextFormat(out, "%s\n    {\"label\": \"%s\", \"depth\": %u, \"instructions\": %zu",
                   loop == kernel->loops.items ? "" : ",", loop->label, loop->depth,
                   loop->code.count);
     for (int i = 0; i < FLY_CLASS_COUNT; ++i)
       flyTextFormat(out, ", \"%s\": %u", classNames[i].key, loop->mix[i]);
-    if (loop->estimate.cycles)
-      flyTextFormat(out, ", \"estimated_cycles\": %u, \"estimated_matrix_percent\": %u}",
-                    loop->estimate.cycles, matrixPercent(loop->estimate));
-    else
-      flyTextPut(out, ", \"estimated_cycles\": null, \"estimated_matrix_percent\": null}");
+    FlyEstimate estimate = loop->estimate;
+    writeJsonNumber(out, "estimated_cycles", estimate.cycles, estimate.cycles);
+    writeJsonNumber(out, "estimated_matrix_percent", matrixPercent(estimate), estimate.cycles);
+    flyTextPut(out, "}");
   }
   flyTextPut(out, "]}");
 }
@@ -99,13 +104,29 @@ static void writeLoopTable(FlyText *out, const FlyRegion *loops, size_t count) {
     for (size_t i = 0; i < count; ++i)
       flyTextFormat(out, " %9u", loops[i].mix[class]);
   }
-  writeEstimates(out, loops, count);
-  flyTextPut(out, "\n");
 }
 
-static void writeKernelText(FlyText *out, FlyKernelUsage *kernel, const FlyChip *chip) {
+static void writePtxResources(FlyText *out, const FlyKernelUsage *kernel, const FlyChip *chip) {
+  if (kernel->whyNoRegisters) {
+    flyTextFormat(out, "  registers          unknown  %s\n", kernel->whyNoRegisters);
+    flyTextPut(out, "  spills             unknown\n  scratch            unknown\n");
+  } else {
+    flyTextFormat(out, "  registers        %9u\n", kernel->vgprs);
+    flyTextFormat(out, "  spills           %9u\n", kernel->vgprSpills);
+    flyTextFormat(out, "  scratch          %9u  bytes a lane\n", kernel->scratchBytes);
+  }
+  flyTextFormat(out, "  static shared    %9u  of %u bytes\n", kernel->ldsBytes, chip->ldsBytes);
   FlyOccupancy occupancy = flyFindOccupancy(kernel, chip);
-  flyTextFormat(out, "kernel %s on %s\n", kernel->name, chip->name);
+  if (kernel->whyNoRegisters)
+    flyTextPut(out, "  occupancy          unknown\n");
+  else
+    flyTextFormat(out, "  occupancy        %9u  of %u warps a scheduler, limited by %s\n",
+                  occupancy.wavesPerSimd, chip->maxWavesPerSimd, occupancy.limit);
+  flyTextFormat(out, "  instructions     %9u  of PTX\n", kernel->instructions);
+}
+
+static void writeAmdResources(FlyText *out, const FlyKernelUsage *kernel, const FlyChip *chip) {
+  FlyOccupancy occupancy = flyFindOccupancy(kernel, chip);
   flyTextFormat(out, "  VGPRs            %9u\n", kernel->vgprs);
   if (chip->bit & FLY_GFX9)
     flyTextFormat(out, "  AGPRs            %9u\n", kernel->agprs);
@@ -118,17 +139,25 @@ static void writeKernelText(FlyText *out, FlyKernelUsage *kernel, const FlyChip 
   flyTextFormat(out, "  occupancy        %9u  of %u waves a SIMD, limited by %s\n",
                 occupancy.wavesPerSimd, chip->maxWavesPerSimd, occupancy.limit);
   flyTextFormat(out, "  instructions     %9u\n", kernel->instructions);
+}
+
+static void writeKernelText(FlyText *out, FlyKernelUsage *kernel, const FlyChip *chip) {
+  flyTextFormat(out, "kernel %s on %s\n", kernel->name, chip->name);
+  (flyIsNvidia(chip) ? writePtxResources : writeAmdResources)(out, kernel, chip);
   enum { LOOPS_PER_TABLE = 6 };
   for (size_t first = 0; first < kernel->loops.count; first += LOOPS_PER_TABLE) {
-    size_t rest = kernel->loops.count - first;
-    writeLoopTable(out, kernel->loops.items + first,
-                   rest < LOOPS_PER_TABLE ? rest : LOOPS_PER_TABLE);
+    size_t rest = kernel->loops.count - first,
+           count = rest < LOOPS_PER_TABLE ? rest : LOOPS_PER_TABLE;
+    writeLoopTable(out, kernel->loops.items + first, count);
+    if (!flyIsNvidia(chip))
+      writeEstimates(out, kernel->loops.items + first, count);
+    flyTextPut(out, "\n");
   }
 }
 
 void flyTargetWriteReport(const char *assembly, const FlyChip *chip, bool json, FlyText *out) {
   FlyArena arena = {0};
-  FlyKernelUsages kernels = flyReadKernelUsage(&arena, assembly);
+  FlyKernelUsages kernels = flyReadKernelUsage(&arena, assembly, chip);
   flyEstimateCycles(kernels, chip, false);
   bool hasLoops = false;
   if (json)
@@ -143,7 +172,7 @@ void flyTargetWriteReport(const char *assembly, const FlyChip *chip, bool json, 
     flyTextPut(out, "\n]}\n");
   else if (!kernels.count)
     flyTextPut(out, "no kernels\n");
-  else if (hasLoops)
+  else if (hasLoops && !flyIsNvidia(chip))
     flyTextPut(
         out,
         "\nEstimates are llvm-mca's, for one iteration of a lone wave; nothing was measured.\n");

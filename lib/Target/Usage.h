@@ -1,4 +1,4 @@
-// The resources and loops of each kernel, read from LLVM's assembly.
+// The resources and loops of each kernel, read from LLVM's assembly or PTX.
 
 #ifndef FLY_TARGET_USAGE_H
 #define FLY_TARGET_USAGE_H
@@ -53,16 +53,19 @@ typedef struct FlyKernelUsage {
   unsigned ldsBytes;     // without what a launch adds
   unsigned maxWorkgroupSize;
   unsigned instructions;
+  // For PTX, why the registers, spills and scratch bytes are unknown; null if they are known.
+  const char *whyNoRegisters;
+  bool isRefused; // by ptxas
   FlyRegion outside;
   FLY_ARRAY(FlyRegion) loops;
 } FlyKernelUsage;
 
 typedef FLY_ARRAY(FlyKernelUsage) FlyKernelUsages;
 
-FlyKernelUsages flyReadKernelUsage(FlyArena *arena, const char *assembly);
+FlyKernelUsages flyReadKernelUsage(FlyArena *arena, const char *assembly, const FlyChip *chip);
 
 typedef struct FlyOccupancy {
-  unsigned wavesPerSimd;
+  unsigned wavesPerSimd; // 0 if unknown
   const char *limit;
 } FlyOccupancy;
 

@@ -27,7 +27,7 @@ typedef struct FlyCommand {
 extern const FlyCommand flyCompileCommand, flyReportCommand, flyRunCommand, flyTuneCommand,
     flyLayoutCommand;
 
-#define FLY_TARGETS_HELP "gfx942, gfx950, gfx1100, gfx1201 or gfx1250"
+#define FLY_TARGETS_HELP "gfx942, gfx950, gfx1100, gfx1201, gfx1250 or sm_90"
 
 // Arguments.c
 

@@ -126,15 +126,17 @@ static FlyExit runReport(FlyArena *arena, int argc, char **argv) {
 }
 
 #define TARGET_HELP                                                                                \
-  "  --target CHIP  " FLY_TARGETS_HELP "; by default the module's own\n"                           \
+  "  --target CHIP  " FLY_TARGETS_HELP ";\n"                                                       \
+  "                 by default the module's own\n"                                                 \
   "  -D NAME=VALUE  replaces a fly.param; may be given many times\n"
 
 const FlyCommand flyCompileCommand = {
-    "compile", "Compile kernels to an AMD code object",
+    "compile", "Compile kernels to an AMD code object, or to PTX",
     "Usage: fly compile FILE... --target CHIP [-D NAME=VALUE]... [--emit FORMAT] -o OUT\n\n"
     "Compiles the kernels in the files, which are MLIR text or bytecode.\n\n" TARGET_HELP
     "  --emit FORMAT  hsaco (the default), asm, llvm (optimised), mlir (after the pipeline),\n"
-    "                 or object: the host functions and the kernels, for a C program to link\n"
+    "                 or object: the host functions and the kernels, for a C program to link.\n"
+    "                 For sm_90, hsaco and asm are both PTX\n"
     "  --header FILE  where an object's C header goes; by default NAME.h for NAME.o\n"
     "  -o OUT         a file, a pipe, a device, or - for standard output\n"
     "  --print-ir     print the IR after each MLIR pass, to standard error\n"
@@ -145,7 +147,8 @@ const FlyCommand flyReportCommand = {
     "report", "Show each kernel's registers, LDS, occupancy and loops",
     "Usage: fly report FILE... --target CHIP [-D NAME=VALUE]... [--json] [-o OUT]\n\n"
     "Compiles the kernels in the files, and reports on their machine code. The cycles of a\n"
-    "loop are llvm-mca's estimate, not a measurement.\n\n" TARGET_HELP
+    "loop are llvm-mca's estimate, not a measurement. For sm_90 it reads the PTX, and takes\n"
+    "the registers from ptxas if that is installed.\n\n" TARGET_HELP
     "  --json         write JSON instead of a table\n"
     "  -o OUT         write there instead of to standard output\n",
     runReport};

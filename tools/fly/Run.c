@@ -240,8 +240,8 @@ const FlyCommand flyRunCommand = {
     "run", "Run a host function or a kernel, in the simulator or on a GPU",
     "Usage: fly run FILE... --target CHIP [OPTION]... -- ARG...\n\n"
     "Runs a host function, or with --grid and --block a kernel. The files are MLIR, or one is\n"
-    "AMDGPU LLVM IR (.ll or .bc). An ARG is a number, FILE.npy, FILE.safetensors[:NAME], or a\n"
-    "tensor of zeros such as 'f32[128,64]'.\n\n"
+    "LLVM IR for the chip (.ll or .bc). An ARG is a number, FILE.npy, FILE.safetensors[:NAME],\n"
+    "or a tensor of zeros such as 'f32[128,64]'.\n\n"
     "  -D NAME=VALUE     replaces a fly.param; may be given many times\n" FLY_CALL_HELP
     "  --save N=FILE     write ARG number N, counted from 0, as .npy or .safetensors\n"
     "  --stats           print the simulator's counts, or the time on the GPU\n"

@@ -63,7 +63,7 @@ static void *load(FlyDeviceState *device, FlyString image) {
   FlyText assembly = {&profile.arena};
   if (!flyTargetEmitAssembly(LLVMCloneModule(simulated), chip, sink, &assembly))
     return NULL;
-  module->kernels = flyReadKernelUsage(&profile.arena, flyTextString(&assembly));
+  module->kernels = flyReadKernelUsage(&profile.arena, flyTextString(&assembly), chip);
   flyEstimateCycles(module->kernels, chip, true);
   module->simulated = flySimModuleLoad(simulated, chip->name, sink);
   return module->simulated ? module : NULL;

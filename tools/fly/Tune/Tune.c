@@ -39,12 +39,16 @@ static bool readKernels(const Tune *tune, FlyKernelUsages *kernels) {
   flyCompileOptionsSetFormat(options, FlyOutputFormatAssembly);
   FlyCompilation compiled = flyCompilationCreate(tune->module, options, flyPrintDiagnostic, NULL);
   if (!flyCompilationIsNull(compiled))
-    *kernels = flyReadKernelUsage(tune->arena, flyCompilationGetBytes(compiled).data);
+    *kernels = flyReadKernelUsage(tune->arena, flyCompilationGetBytes(compiled).data, tune->chip);
   return !flyCompilationIsNull(compiled);
 }
 
 static bool checkResources(const Tune *tune, FlyKernelUsages kernels, FlyOutcome *outcome) {
   FLY_FOR_EACH (kernel, kernels) {
+    if (kernel->isRefused) {
+      fprintf(stderr, "fly: error: %s\n", kernel->whyNoRegisters);
+      return false;
+    }
     unsigned spills = kernel->vgprSpills + kernel->sgprSpills;
     if (spills && !tune->allowsSpills) {
       fprintf(stderr, "fly: error: the kernel %s spills %u register%s\n", kernel->name, spills,
@@ -116,6 +120,8 @@ static bool tryCandidate(void *userData, const FlyCandidate *candidate, FlyOutco
   if (!flyDefineAll(tune->module, candidate->definitions) || !readKernels(tune, &kernels) ||
       !checkResources(tune, kernels, outcome))
     return false;
+  if (flyIsNvidia(tune->chip) && !(tune->hasCall && tune->place.isGpu))
+    return true;
   if (tune->hasCall)
     return scoreCall(tune, outcome);
   flyEstimateCycles(kernels, tune->chip, true);
