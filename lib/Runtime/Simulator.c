@@ -186,9 +186,23 @@ static bool launchKernel(FlyDeviceState *device, void *module, const char *name,
   return flySimLaunch(kernel, simulator->memory, &run, flyDeviceSink(device));
 }
 
+static bool encodeTensorMap(FlyDeviceState *device, const FlyTiledTensor *tensor,
+                            FlyTensorMap *map) {
+  (void)device;
+  FlySimTiledTensor tiled = {tensor->base, .elementBytes = tensor->elementBytes,
+                             .rank = tensor->rank, .swizzleBytes = tensor->swizzleBytes};
+  for (int i = 0; i < tensor->rank; ++i) {
+    tiled.extents[i] = tensor->extents[i];
+    tiled.strideBytes[i] = tensor->strideBytes[i];
+    tiled.box[i] = tensor->box[i];
+  }
+  flySimEncodeTensorMap(&tiled, map->bytes);
+  return true;
+}
+
 static const FlyDeviceKind simulatorKind = {
-    true,    destroy, allocate, freeMemory, copy,       fill,
-    command, measure, load,     unload,     findKernel, launchKernel,
+    true,   destroy,    allocate,     freeMemory,      copy, fill, command, measure, load,
+    unload, findKernel, launchKernel, encodeTensorMap,
 };
 
 FlyDevice flyDeviceCreateSimulator(FlyString name, FlyMessageHandler handler) {

@@ -7,9 +7,8 @@
 
 static const char *const verbs[] = {"read", "write", "atomic update"};
 
-// Inside the tile of a tensor transfer, lanes mean nothing.
 static int blamedLane(const FlySimAccess *access, size_t lane) {
-  bool wholeWave = access->form.isTransfer && access->form.queue == FLY_SIM_TENSORCNT;
+  bool wholeWave = access->form.isTransfer && flySimIsLaneless(access->form.queue);
   return wholeWave ? FLY_SIM_NO_LANE : (int)lane;
 }
 
@@ -86,7 +85,7 @@ static bool resolveGlobal(FlySimWave *wave, FlySimAccess *access, uint64_t lanes
   // Loads from the constant address space are scalar loads, which vmcnt does not count.
   if (access->form.space != FLY_SIM_CONSTANT && !access->form.continues)
     ++wave->queues[FLY_SIM_VMCNT].issued;
-  if (wave->worker->siteCounts)
+  if (wave->worker->siteCounts && !access->form.isUncounted)
     flySimCountGlobal(wave, access, lanes, kind);
   return true;
 }
@@ -122,7 +121,8 @@ static bool resolveVariable(FlySimWave *wave, FlySimAccess *access, uint64_t lan
                             FlySimAccessKind kind, FlySimSpace space) {
   const FlySimRun *run = wave->worker->run;
   const uint64_t bytes = access->form.bytes, misalignment = access->form.alignment - 1;
-  unsigned char *base = space == FLY_SIM_LDS ? wave->group->lds : wave->privateMemory;
+  unsigned char *base =
+      space == FLY_SIM_LDS ? flySimGroupOf(wave, &access->form)->lds : wave->privateMemory;
   const size_t laneStride = space == FLY_SIM_LDS ? 0 : run->kernel->privateBytes;
   FlySimVariable variable = {0};
   uint64_t tag = UINT64_MAX;
@@ -146,7 +146,7 @@ static bool resolveVariable(FlySimWave *wave, FlySimAccess *access, uint64_t lan
   }
   if (space != FLY_SIM_LDS)
     return true;
-  if (wave->worker->siteCounts)
+  if (wave->worker->siteCounts && !access->form.isUncounted)
     flySimCountLds(wave, access, lanes, kind);
   return flySimCheckRaces(wave, access, lanes, kind);
 }

@@ -4,8 +4,9 @@ fly_library(FlySim
           Matrix.c MatrixForms.c Memory.c Module.c Operations.c Printf.c Races.c Registers.c
           Reports.c Rows.c Stats.c Sync.c TensorMover.c Traffic.c Transfers.c Transposes.c
           Types.c Values.c Wave.c WideIntegers.c Worker.c
-          Nvidia/Barriers.c Nvidia/Conversions.c Nvidia/Copies.c Nvidia/Ids.c Nvidia/Lanes.c
-          Nvidia/Math.c Nvidia/Matrix.c Nvidia/Operands.c Nvidia/Printf.c
+          Nvidia/Barriers.c Nvidia/BulkCopies.c Nvidia/Conversions.c Nvidia/Copies.c Nvidia/Ids.c
+          Nvidia/InlinePtx.c Nvidia/Lanes.c Nvidia/Math.c Nvidia/Matrix.c Nvidia/Mbarriers.c
+          Nvidia/Operands.c Nvidia/Order.c Nvidia/Printf.c Nvidia/Warpgroups.c
   LINKS FlySupport LLVM)
 
 # Results must not depend on whether the host fuses multiplies and adds. Loops over lanes ask to be

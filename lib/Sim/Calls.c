@@ -56,13 +56,16 @@ static FlySimRows decodeAssembly(FlySimDecoder *d, LLVMValueRef call, LLVMValueR
   size_t length;
   const char *text = LLVMGetInlineAsmAsmString(assembly, &length);
   text = flyArenaString(d->arena, text, length);
+  const char *constraints = LLVMGetInlineAsmConstraintString(assembly, &length);
+  constraints = flyArenaString(d->arena, constraints, length);
+  if (flySimIsNvidia(d->chip))
+    return flySimDecodePtx(d, call, text, constraints);
   for (const char *next = text; *(next += strspn(next, " \t\n")); next += strcspn(next, "\n"))
     if (*next != ';' && strncmp(next, "s_nop", strlen("s_nop")) != 0)
       return flySimFail(d, "the inline assembly '%.*s' is not modelled", (int)strcspn(next, "\n"),
                         next);
 
-  const char *next = LLVMGetInlineAsmConstraintString(assembly, &length);
-  next = flyArenaString(d->arena, next, length);
+  const char *next = constraints;
   FlySimRowList rows = {0};
   for (unsigned operand = 0, result = 0; *next && operand < LLVMGetNumArgOperands(call);) {
     const char *constraint = flyArenaString(d->arena, next, strcspn(next, ","));
@@ -137,6 +140,9 @@ static const FlySimIntrinsic *const intrinsicTables[] = {
     flySimNvidiaConversionIntrinsics,
     flySimNvidiaMatrixIntrinsics,
     flySimNvidiaCopyIntrinsics,
+    flySimNvidiaMbarrierIntrinsics,
+    flySimNvidiaBulkIntrinsics,
+    flySimNvidiaWarpgroupIntrinsics,
 };
 
 typedef struct Callee {

@@ -208,6 +208,9 @@ FlySimRows flySimDecodeOperation(FlySimDecoder *d, LLVMValueRef value, LLVMOpcod
 FlySimRows flySimDecodeCall(FlySimDecoder *d, LLVMValueRef call);
 FlySimRows flySimDecodeLoad(FlySimDecoder *d, LLVMValueRef load);
 FlySimRows flySimDecodeStore(FlySimDecoder *d, LLVMValueRef store);
+// Stores `value`, or if that is null loads and returns one. The form gives space and alignment.
+FlySimRows flySimMove(FlySimDecoder *d, FlySimRows pointer, FlySimAccessForm form,
+                      FlySimShape shape, const FlySimRows *value);
 FlySimRows flySimDecodeAtomic(FlySimDecoder *d, LLVMValueRef value);
 FlySimRows flySimDecodeFence(FlySimDecoder *d, LLVMValueRef fence);
 // Faults with `message`, a literal, in the lanes where `condition` is 0.
@@ -256,7 +259,12 @@ extern const FlySimIntrinsic flySimIntegerIntrinsics[], flySimFloatIntrinsics[],
 extern const FlySimIntrinsic flySimNvidiaIdIntrinsics[], flySimNvidiaLaneIntrinsics[],
     flySimNvidiaBarrierIntrinsics[], flySimNvidiaMathIntrinsics[],
     flySimNvidiaConversionIntrinsics[], flySimNvidiaMatrixIntrinsics[],
-    flySimNvidiaCopyIntrinsics[], flySimNvidiaPrintfFunctions[];
+    flySimNvidiaCopyIntrinsics[], flySimNvidiaMbarrierIntrinsics[], flySimNvidiaBulkIntrinsics[],
+    flySimNvidiaWarpgroupIntrinsics[], flySimNvidiaPrintfFunctions[];
+
+// Runs the statements of inline PTX. `text` and `constraints` end with a NUL.
+FlySimRows flySimDecodePtx(FlySimDecoder *d, LLVMValueRef call, const char *text,
+                           const char *constraints);
 
 // Decoders that both makers' tables use. The variant of the second is a slot.
 FlySimRows flySimDecodeThreadId(FlySimDecoder *d, FlySimCall call);

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 enum { LARGEST_CLUSTER = 16, MOST_THREADS = 256, IMPLICIT_ARGUMENT_BYTES = 256 };
-enum { NVIDIA_BLOCK_DEPTH = 64 };
+enum { NVIDIA_BLOCK_DEPTH = 64, NVIDIA_LARGEST_CLUSTER = 8 };
 
 //===-- Checks ----------------------------------------------------------------------------------===
 
@@ -48,12 +48,15 @@ static const char *checkGrid(FlyArena *arena, const FlySimRun *run) {
   if (conflicts(run->kernel->requiredCluster, launch->cluster))
     return flyFormat(arena, "it requires the cluster %s, not %s",
                      describe(arena, run->kernel->requiredCluster), cluster);
-  if (volume(launch->cluster) > 1 && run->chip->bit != FLY_SIM_GFX1250)
-    return flyFormat(
-        arena, flySimIsNvidia(run->chip) ? "clusters are not modelled on %s" : "%s has no clusters",
-        run->chip->name);
-  if (volume(launch->cluster) > LARGEST_CLUSTER)
-    return flyFormat(arena, "the cluster %s has more than %d workgroups", cluster, LARGEST_CLUSTER);
+  if (volume(launch->cluster) > 1 && !(run->chip->bit & (FLY_SIM_GFX1250 | FLY_SIM_SM90)))
+    return flyFormat(arena, "%s has no clusters", run->chip->name);
+  unsigned largest = flySimIsNvidia(run->chip) ? NVIDIA_LARGEST_CLUSTER : LARGEST_CLUSTER;
+  if (volume(launch->cluster) > largest)
+    return flyFormat(arena, "the cluster %s has more than %u workgroups", cluster, largest);
+  uint64_t threads =
+      flySimAlignUp(volume(launch->block), run->chip->waveSize) * volume(launch->cluster);
+  if (flySimIsNvidia(run->chip) && threads / run->chip->waveSize > FLY_SIM_MAX_WAVES)
+    return flyFormat(arena, "clusters of more than %d waves are not modelled", FLY_SIM_MAX_WAVES);
   for (unsigned axis = 0; axis < 3; ++axis) {
     if (launch->grid[axis] % launch->cluster[axis])
       return flyFormat(arena, "the grid %s is not made of whole clusters %s", grid, cluster);

@@ -95,6 +95,11 @@ static FlySimRows move(FlySimDecoder *d, Place place, FlySimShape shape, const F
   return value ? (FlySimRows){0} : flySimUnpack(d, flySimListRows(loaded), shape);
 }
 
+FlySimRows flySimMove(FlySimDecoder *d, FlySimRows pointer, FlySimAccessForm form,
+                      FlySimShape shape, const FlySimRows *value) {
+  return move(d, (Place){flySimWord(d, 1), pointer, form}, shape, value);
+}
+
 static FlySimRows moveLeaves(FlySimDecoder *d, LLVMValueRef instruction, LLVMValueRef pointer,
                              LLVMTypeRef type, const FlySimRows *value) {
   if (!flySimCheckSpace(d, pointer))

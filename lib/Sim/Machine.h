@@ -17,7 +17,9 @@ typedef enum FlySimQueueKind {
   FLY_SIM_ASYNCCNT,
   FLY_SIM_TENSORCNT,
   FLY_SIM_COPY_GROUPS, // of cp.async
+  FLY_SIM_BULK_GROUPS, // of stores by the tensor copy engine
   FLY_SIM_QUEUE_COUNT,
+  FLY_SIM_BY_EVENT = FLY_SIM_QUEUE_COUNT, // in no queue
 } FlySimQueueKind;
 
 // The operations up to `serial` were waited for when the wave had signalled `epoch` barriers.
@@ -37,7 +39,25 @@ enum { FLY_SIM_MAX_WAVES = 64 }; // that can be ordered with each other
 // What is known to have happened: each wave's accesses from before it had signalled so often.
 typedef struct FlySimClocks {
   uint32_t seen[FLY_SIM_MAX_WAVES];
+  uint32_t fenced[FLY_SIM_MAX_WAVES]; // and is visible to NVIDIA's asynchronous proxy
 } FlySimClocks;
+
+// The end of operations that any of several waves can wait for: the loads that an mbarrier's phase
+// counts, or a group of wgmma.
+typedef struct FlySimEvent {
+  struct FlySimEvent *previous; // which ends before it
+  uint32_t number;              // among the worker's events
+  uint64_t waiters;
+  uint32_t epochs[FLY_SIM_MAX_WAVES]; // how often each had signalled when its wait ended
+} FlySimEvent;
+
+// Why a wave is blocked, on NVIDIA's chips. In a deadlock the likeliest cause is the one reported.
+typedef struct FlySimStall {
+  void (*report)(FlySimWave *wave);
+  const void *awaited;
+  unsigned likelihood;
+  bool mayTimeOut, timesOut;
+} FlySimStall;
 
 // Lanes that wait to run a block.
 typedef struct FlySimPath {
@@ -64,6 +84,7 @@ struct FlySimWave {
   unsigned char *privateMemory; // one lane after another
   FlySimQueue queues[FLY_SIM_QUEUE_COUNT];
   FlySimClocks clocks;
+  FlySimStall stall;
   FlySimPath paths[FLY_SIM_MAX_LANES]; // by falling rank
 };
 
@@ -77,6 +98,7 @@ struct FlySimGroup {
   FlySimWave *waves;
   unsigned char *lds;
   FlySimCell *dwordCells, *byteCells;
+  uint64_t *readers, *reads; // null unless the kernel orders only some waves
   uint32_t arrivals, barriersCompleted, clusterSignals;
   uint64_t steps;
   struct FlySimNvidiaGroup *nvidia; // made on first use
@@ -111,6 +133,7 @@ struct FlySimWorker {
   FlyArena arena;
   uint32_t *scratch;
   FlySimGroup *groups;
+  FlySimWave *waves; // of all groups
 
   // About the cluster being run.
   uint64_t cluster;
@@ -118,6 +141,8 @@ struct FlySimWorker {
   uint32_t clusterArrivals, clusterBarriersCompleted;
   FlyMap multicastByKey;
   FLY_ARRAY(struct FlySimMulticast *) multicasts;
+  FLY_ARRAY(FlySimEvent *) events;
+  struct FlySimNvidiaCluster *nvidia;         // made on first use
   FLY_ARRAY(struct FlySimMessage *) messages; // printf calls under way
   // Held back until the next barrier: a race, found when the write comes, explains it better.
   FlySimReport unwrittenRead;
@@ -224,6 +249,9 @@ typedef struct FlySimAccessForm {
   bool isTransposing;
   bool isTransfer; // between global memory and LDS, and tracked by `queue`
   FlySimQueueKind queue;
+  uint32_t event; // its number, if the queue is FLY_SIM_BY_EVENT
+  uint8_t target; // 0, or 1 plus the rank of the workgroup whose LDS it is
+  bool isUncounted;
   bool continues; // more of an instruction that is already counted
   bool isShared;  // a multicast load that another workgroup pays for
 } FlySimAccessForm;
@@ -238,6 +266,15 @@ typedef struct FlySimAccess {
   uint32_t data[FLY_SIM_MAX_LANES][FLY_SIM_ACCESS_BYTES / 4];
 } FlySimAccess;
 
+static inline FlySimGroup *flySimGroupOf(const FlySimWave *wave, const FlySimAccessForm *form) {
+  return form->target ? &wave->worker->groups[form->target - 1] : wave->group;
+}
+
+// Whether a unit of the chip makes the access for the wave, so that lanes mean nothing.
+static inline bool flySimIsLaneless(FlySimQueueKind queue) {
+  return queue == FLY_SIM_TENSORCNT || queue >= FLY_SIM_BULK_GROUPS;
+}
+
 // Starts an access by the running lanes at the pointer in operand `index`, plus `offset`.
 void flySimBeginAccess(FlySimWave *wave, FlySimAccess *access, const FlySimOp *op,
                        FlySimAccessForm form, size_t index, int64_t offset);
@@ -250,6 +287,7 @@ bool flySimWrite(FlySimWave *wave, FlySimAccess *access);
 void flySimDataToResults(FlySimWave *wave, const FlySimAccess *access);
 void flySimDataFromOperands(FlySimWave *wave, FlySimAccess *access, size_t first);
 
+static inline size_t flySimLdsDwords(const FlySimRun *run) { return run->ldsBytes / 4 + 1; }
 // As in "byte 12 of @tile", for an offset into LDS.
 const char *flySimDescribeLds(FlySimWorker *worker, uint32_t offset);
 // Checks the lanes of a resolved LDS access against earlier accesses, and records them.
@@ -290,7 +328,10 @@ void flySimReportUnwrittenRead(FlySimWave *wave);
 FlySimHandler flySimRunQueueWait;
 // Reports why the waves that are left can never go on.
 void flySimReportDeadlock(FlySimWorker *worker);
-void flySimReportNvidiaDeadlock(FlySimWorker *worker);
+// The same on NVIDIA's chips, unless a wait can time out: then it returns true.
+bool flySimEndNvidiaStall(FlySimWorker *worker);
+// Faults if a workgroup could have ended before another arrived at one of its mbarriers.
+void flySimCheckRemoteArrivals(FlySimWorker *worker);
 // Adds to the fault just reported where the wave ended, or waits.
 void flySimNoteAbsentWave(const FlySimWave *absent);
 

@@ -84,6 +84,8 @@ struct FlySimMemory {
 // An LDS or private address carries the number of its variable above the offset, counted from 1, so
 // that an access cannot stray into a neighbour unseen. Number 0 is the whole space.
 enum { FLY_SIM_TAG_SHIFT = 20, FLY_SIM_MAX_VARIABLES = 4000 };
+// On NVIDIA's chips the top bits of an LDS address name a workgroup of the cluster, counted from 1.
+enum { FLY_SIM_RANK_SHIFT = 28 };
 
 typedef struct FlySimVariable {
   const char *name;

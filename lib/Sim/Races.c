@@ -6,6 +6,8 @@
 //
 // A dword keeps its last write, and the latest reads of two different waves: at least one of them
 // is not the next writer's own. The first narrower access splits its cell into four.
+// Where a barrier can leave waves out, two reads are too few, and every wave's last one is kept
+// too.
 
 #include "Sim/Machine.h"
 
@@ -16,6 +18,8 @@ typedef enum Kind {
   ATOMIC_LOAD,
   ATOMIC_WRITE, // kept among the reads, since such writes do not race with each other
   TRANSFER,     // plus its queue
+  ASYNC_PROXY = TRANSFER + FLY_SIM_BULK_GROUPS, // from here on
+  EVENT = TRANSFER + FLY_SIM_BY_EVENT,          // whose time is the number of an event
 } Kind;
 
 // A record packs kind, wave, lane, site and time into 64 bits.
@@ -30,7 +34,7 @@ enum {
 static Kind kindOf(uint64_t record) { return record & 15; }
 static unsigned waveOf(uint64_t record) { return record >> WAVE_SHIFT & 63; }
 static int laneOf(uint64_t record) {
-  bool wholeWave = kindOf(record) == TRANSFER + FLY_SIM_TENSORCNT;
+  bool wholeWave = kindOf(record) >= TRANSFER && flySimIsLaneless(kindOf(record) - TRANSFER);
   return wholeWave ? FLY_SIM_NO_LANE : (int)(record >> LANE_SHIFT & 63);
 }
 static uint32_t siteOf(uint64_t record) {
@@ -40,6 +44,7 @@ static uint64_t timeOf(uint64_t record) { return record >> TIME_SHIFT; }
 
 typedef struct Visit {
   FlySimWave *wave;
+  FlySimGroup *group; // whose LDS it is
   bool writes, needsValue;
   uint64_t record;
 
@@ -49,9 +54,23 @@ typedef struct Visit {
 
 //===-- Order -----------------------------------------------------------------------------------===
 
+static const FlySimWave *makerOf(const FlySimWave *wave, uint64_t record) {
+  return wave - wave->id + waveOf(record);
+}
+
+static bool isEventOrdered(const FlySimWave *wave, uint64_t record) {
+  const FlySimEvent *event = wave->worker->events.items[timeOf(record)];
+  for (uint64_t rest = event->waiters; rest; rest &= rest - 1) {
+    unsigned waiter = flySimFirstLane(rest);
+    if (waiter == wave->id || event->epochs[waiter] < wave->clocks.seen[waiter])
+      return true;
+  }
+  return false;
+}
+
 // Null if no wait has covered the transfer.
-static const FlySimCompletion *findCompletion(const FlySimGroup *group, uint64_t record) {
-  const FlySimQueue *queue = &group->waves[waveOf(record)].queues[kindOf(record) - TRANSFER];
+static const FlySimCompletion *findCompletion(const FlySimWave *wave, uint64_t record) {
+  const FlySimQueue *queue = &makerOf(wave, record)->queues[kindOf(record) - TRANSFER];
   if (queue->completed < timeOf(record))
     return NULL;
   size_t low = 0, high = queue->completions.count - 1;
@@ -66,7 +85,9 @@ static const FlySimCompletion *findCompletion(const FlySimGroup *group, uint64_t
 }
 
 static bool isTransferOrdered(const FlySimWave *wave, uint64_t record) {
-  const FlySimCompletion *completion = findCompletion(wave->group, record);
+  if (kindOf(record) == EVENT)
+    return isEventOrdered(wave, record);
+  const FlySimCompletion *completion = findCompletion(wave, record);
   return completion &&
          (waveOf(record) == wave->id || completion->epoch < wave->clocks.seen[waveOf(record)]);
 }
@@ -78,12 +99,47 @@ FLY_SIM_INLINE bool isOrdered(const FlySimWave *wave, uint64_t record) {
          waveOf(record) == wave->id;
 }
 
+// NVIDIA's wgmma and bulk stores see a thread's write only after a proxy fence.
+FLY_SIM_INLINE bool isVisibleToProxy(const FlySimWave *wave, uint64_t write) {
+  return kindOf(write) >= TRANSFER || timeOf(write) < wave->clocks.fenced[waveOf(write)];
+}
+
+static bool wasWaitedFor(const FlySimWave *wave, uint64_t record) {
+  return kindOf(record) == EVENT ? wave->worker->events.items[timeOf(record)]->waiters != 0
+                                 : findCompletion(wave, record) != NULL;
+}
+
 //===-- Reports ---------------------------------------------------------------------------------===
 
 static const char *describeKind(uint64_t record, bool writes) {
+  if (kindOf(record) == EVENT && !writes)
+    return "wgmma";
   if (kindOf(record) >= TRANSFER)
     return writes ? "transfer to LDS" : "transfer from LDS";
   return kindOf(record) == ATOMIC_WRITE ? "atomic update" : writes ? "write" : "read";
+}
+
+static bool noteEarlier(const Visit *v, uint64_t earlier, bool earlierWrites) {
+  FlySimWorker *worker = v->wave->worker;
+  const FlySimWave *maker = makerOf(v->wave, earlier);
+  const unsigned *id = maker->group->id;
+  FlyText where = {&worker->arena};
+  if (maker->group != v->wave->group)
+    flyTextFormat(&where, "workgroup (%u,%u,%u), ", id[0], id[1], id[2]);
+  flyTextFormat(&where, "wave %u", maker->index);
+  if (laneOf(earlier) != FLY_SIM_NO_LANE)
+    flyTextFormat(&where, ", lane %d", laneOf(earlier));
+  flySimFaultNote(worker, siteOf(earlier), "the %s is here [%s]",
+                  describeKind(earlier, earlierWrites), flyTextString(&where));
+  worker->unwrittenRead = (FlySimReport){0};
+  return false;
+}
+
+static bool reportMissingFence(const Visit *v, uint64_t write) {
+  flySimFault(v->wave, siteOf(v->record), FLY_SIM_NO_LANE,
+              "missing proxy fence: no fence.proxy.async separates this %s at %s from a write",
+              describeKind(v->record, false), flySimDescribeLds(v->wave->worker, v->offset));
+  return noteEarlier(v, write, true);
 }
 
 static bool reportConflict(const Visit *v, uint64_t earlier, bool earlierWrites) {
@@ -97,20 +153,14 @@ static bool reportConflict(const Visit *v, uint64_t earlier, bool earlierWrites)
     flySimFault(v->wave, site, lane,
                 "LDS race: no barrier separates this %s at %s from another wave's %s", mine, place,
                 theirs);
-  else if (findCompletion(v->wave->group, earlier))
+  else if (wasWaitedFor(v->wave, earlier))
     flySimFault(v->wave, site, lane,
                 "LDS race: no barrier separates this %s at %s from the wait for another wave's %s",
                 mine, place, theirs);
   else
     flySimFault(v->wave, site, lane, "missing wait: this %s at %s meets a %s that no wait covers",
                 mine, place, theirs);
-  if (laneOf(earlier) == FLY_SIM_NO_LANE)
-    flySimFaultNote(worker, siteOf(earlier), "the %s is here [wave %u]", theirs, waveOf(earlier));
-  else
-    flySimFaultNote(worker, siteOf(earlier), "the %s is here [wave %u, lane %d]", theirs,
-                    waveOf(earlier), laneOf(earlier));
-  worker->unwrittenRead = (FlySimReport){0};
-  return false;
+  return noteEarlier(v, earlier, earlierWrites);
 }
 
 static void noteUnwrittenRead(const Visit *v) {
@@ -162,6 +212,8 @@ static bool checkLastWrite(const Visit *v, FlySimCell *cell) {
       cell->write = v->record;
   } else if (!isOrdered(v->wave, cell->write) && !(isAtomic(cell->write) && isAtomic(v->record))) {
     return reportConflict(v, cell->write, true);
+  } else if (kindOf(v->record) >= ASYNC_PROXY && !isVisibleToProxy(v->wave, cell->write)) {
+    return reportMissingFence(v, cell->write);
   }
   return true;
 }
@@ -180,7 +232,7 @@ static bool writeCell(const Visit *v, FlySimCell *cell) {
   if (!isOrdered(v->wave, cell->write)) {
     bool sameKind = kindOf(cell->write) == kindOf(v->record);
     // Waves that write the same bytes leave them so in either order.
-    if (sameKind && memcmp(v->wave->group->lds + v->offset, v->newBytes, v->bytes) == 0) {
+    if (sameKind && memcmp(v->group->lds + v->offset, v->newBytes, v->bytes) == 0) {
       cell->write = v->record;
       return true;
     }
@@ -207,7 +259,7 @@ static bool visitCell(Visit *v, FlySimCell *cell, uint32_t offset, uint32_t byte
 
 // The bytes lie in one dword.
 static bool visitDword(Visit *v, uint32_t offset, uint32_t bytes, const unsigned char *newBytes) {
-  FlySimGroup *group = v->wave->group;
+  FlySimGroup *group = v->group;
   FlySimCell *dword = &group->dwordCells[offset / 4];
   if (dword->write != SPLIT) {
     if (bytes == 4)
@@ -232,22 +284,64 @@ static bool visitRange(Visit *v, uint32_t offset, uint32_t bytes, const unsigned
   return true;
 }
 
+//===-- Every wave's last read ------------------------------------------------------------------===
+
+// A wave has one place for what its lanes read, and one for what it has read asynchronously.
+static void keepReads(const Visit *v, const FlySimAccess *access, uint64_t lanes, uint64_t record) {
+  const size_t slot = 2 * v->wave->index + (kindOf(record) >= TRANSFER);
+  uint64_t *reads = v->group->reads + slot * flySimLdsDwords(v->wave->worker->run);
+  FLY_SIM_EACH_LANE (lanes) {
+    size_t offset = access->host[lane] - v->group->lds, end = (offset + access->form.bytes) / 4;
+    for (size_t dword = (offset + 3) / 4; dword < end; ++dword) {
+      v->group->readers[dword] |= UINT64_C(1) << slot;
+      reads[dword] = record | lane << LANE_SHIFT;
+    }
+  }
+}
+
+// A write that changes nothing is left to the cells, which know who else wrote that value.
+static bool checkKeptReads(Visit *v, const FlySimAccess *access, uint64_t lanes, uint64_t record) {
+  const size_t dwords = flySimLdsDwords(v->wave->worker->run), bytes = access->form.bytes;
+  FLY_SIM_EACH_LANE (lanes) {
+    size_t offset = access->host[lane] - v->group->lds;
+    if (memcmp(access->host[lane], access->data[lane], bytes) == 0)
+      continue;
+    for (size_t dword = offset / 4; 4 * dword < offset + bytes; ++dword) {
+      for (uint64_t rest = v->group->readers[dword]; rest; rest &= rest - 1) {
+        uint64_t read = v->group->reads[flySimFirstLane(rest) * dwords + dword];
+        if (isOrdered(v->wave, read))
+          continue;
+        v->record = record | lane << LANE_SHIFT;
+        v->offset = 4 * dword < offset ? offset : 4 * dword;
+        return reportConflict(v, read, false);
+      }
+      if (bytes >= 4)
+        v->group->readers[dword] = 0;
+    }
+  }
+  return true;
+}
+
 //===-- The usual case --------------------------------------------------------------------------===
 
 // Most of a GEMM's time would go into the code above. This takes the same decisions for whole
 // dwords whose history is plainly in order, and returns false to leave the rest to it.
 FLY_SIM_INLINE bool recordIfOrdered(const FlySimWave *wave, FlySimCell *cell, uint64_t record,
-                                    bool writes, uint64_t *knownOrdered) {
+                                    bool writes, bool isAsync, uint64_t *knownOrdered) {
   uint64_t write = cell->write & ~(uint64_t)LANE_MASK;
   if (write != *knownOrdered) {
-    if (write == SPLIT || (!write && !writes) || !isOrdered(wave, write))
+    if (write == SPLIT || (!write && !writes) || !isOrdered(wave, write) ||
+        (isAsync && !isVisibleToProxy(wave, write)))
       return false;
     *knownOrdered = write;
   }
   if (!writes) {
     if (kindOf(cell->reads[0]) == ATOMIC_WRITE || kindOf(cell->reads[1]) == ATOMIC_WRITE)
       return false;
-    addRead(cell, record);
+    if (isAsync)
+      cell->transferRead = record;
+    else
+      addRead(cell, record);
   } else if (isOrdered(wave, cell->reads[0]) && isOrdered(wave, cell->reads[1]) &&
              isOrdered(wave, cell->transferRead)) {
     *cell = (FlySimCell){record};
@@ -259,15 +353,17 @@ FLY_SIM_INLINE bool recordIfOrdered(const FlySimWave *wave, FlySimCell *cell, ui
 
 // Returns the lanes that are left.
 FLY_SIM_INLINE uint64_t recordOrderedLanes(const FlySimWave *wave, const FlySimAccess *access,
-                                           uint64_t lanes, uint64_t record, bool writes) {
-  const FlySimGroup *group = wave->group;
+                                           uint64_t lanes, uint64_t record, bool writes,
+                                           bool isAsync) {
+  const FlySimGroup *group = flySimGroupOf(wave, &access->form);
   const size_t dwords = access->form.bytes / 4;
   uint64_t knownOrdered = UINT64_MAX, left = 0;
   FLY_SIM_EACH_LANE (lanes) {
     size_t offset = access->host[lane] - group->lds, done = 0;
     FlySimCell *cells = &group->dwordCells[offset / 4];
     while (offset % 4 == 0 && done < dwords &&
-           recordIfOrdered(wave, &cells[done], record | lane << LANE_SHIFT, writes, &knownOrdered))
+           recordIfOrdered(wave, &cells[done], record | lane << LANE_SHIFT, writes, isAsync,
+                           &knownOrdered))
       ++done;
     left |= (uint64_t)(done < dwords) << lane;
   }
@@ -279,7 +375,10 @@ bool flySimCheckRaces(FlySimWave *wave, const FlySimAccess *access, uint64_t lan
   const FlySimAccessForm *form = &access->form;
   Kind kind = PLAIN;
   uint64_t time = wave->signalled;
-  if (form->isTransfer) {
+  if (form->isTransfer && form->queue == FLY_SIM_BY_EVENT) {
+    kind = EVENT;
+    time = form->event;
+  } else if (form->isTransfer) {
     kind = TRANSFER + form->queue;
     FlySimQueue *queue = &wave->queues[form->queue];
     // A group is issued when it is committed, after its transfers.
@@ -294,15 +393,22 @@ bool flySimCheckRaces(FlySimWave *wave, const FlySimAccess *access, uint64_t lan
 
   uint64_t record =
       kind | wave->id << WAVE_SHIFT | (uint64_t)access->op->site << SITE_SHIFT | time << TIME_SHIFT;
-  Visit v = {wave, .writes = accessKind == FLY_SIM_WRITE && kind != ATOMIC_WRITE,
+  Visit v = {wave, flySimGroupOf(wave, form),
+             .writes = accessKind == FLY_SIM_WRITE && kind != ATOMIC_WRITE,
              .needsValue = accessKind != FLY_SIM_WRITE};
+  if (v.group->readers && !v.writes && !isAtomic(record))
+    keepReads(&v, access, lanes, record);
+  if (v.group->readers && v.writes && !checkKeptReads(&v, access, lanes, record))
+    return false;
   if (form->bytes % 4 == 0 && v.writes)
-    lanes = recordOrderedLanes(wave, access, lanes, record, true);
+    lanes = recordOrderedLanes(wave, access, lanes, record, true, false);
   else if (form->bytes % 4 == 0 && kind == PLAIN)
-    lanes = recordOrderedLanes(wave, access, lanes, record, false);
+    lanes = recordOrderedLanes(wave, access, lanes, record, false, false);
+  else if (kind == EVENT)
+    lanes = recordOrderedLanes(wave, access, lanes, record, false, true);
   FLY_SIM_EACH_LANE (lanes) {
     v.record = record | lane << LANE_SHIFT;
-    if (!visitRange(&v, access->host[lane] - wave->group->lds, form->bytes,
+    if (!visitRange(&v, access->host[lane] - v.group->lds, form->bytes,
                     (const unsigned char *)access->data[lane]))
       return false;
   }

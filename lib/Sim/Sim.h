@@ -27,6 +27,23 @@ bool flySimFree(FlySimMemory *memory, uint64_t address);
 // Where the bytes live on the host, or null unless they all lie in one buffer.
 void *flySimHostPointer(const FlySimMemory *memory, uint64_t address, size_t bytes);
 
+//===-- Tensor maps -----------------------------------------------------------------------------===
+
+enum { FLY_SIM_TENSOR_MAP_BYTES = 128, FLY_SIM_TENSOR_RANK = 5 };
+
+// What cuTensorMapEncodeTiled takes, for boxes that are dense and filled with zeros outside the
+// tensor. The innermost dimension is first.
+typedef struct FlySimTiledTensor {
+  uint64_t base;
+  uint64_t extents[FLY_SIM_TENSOR_RANK], strideBytes[FLY_SIM_TENSOR_RANK];
+  uint16_t box[FLY_SIM_TENSOR_RANK];
+  uint8_t elementBytes, rank, swizzleBytes;
+} FlySimTiledTensor;
+
+// The driver's encoding is not public, so this is the simulator's own. A map that is outside the
+// driver's limits is a fault where it is used.
+void flySimEncodeTensorMap(const FlySimTiledTensor *tensor, void *map);
+
 //===-- Modules and kernels ---------------------------------------------------------------------===
 
 typedef struct FlySimModule FlySimModule;

@@ -172,8 +172,10 @@ static FlySimRows ldsAddress(FlySimDecoder *d, LLVMValueRef global, uint64_t byt
   if (bytes > d->chip->ldsBytes || offset + bytes > d->chip->ldsBytes)
     return flySimFail(d, "with %s the kernel needs %" PRIu64 " bytes of LDS, but %s has %u", name,
                       offset + bytes, d->chip->name, d->chip->ldsBytes);
-  if (kernel->ldsVariables.count >= FLY_SIM_MAX_VARIABLES)
-    return flySimFail(d, "more than %d LDS variables are not modelled", FLY_SIM_MAX_VARIABLES);
+  size_t most = flySimIsNvidia(d->chip) ? flySimLowBits(FLY_SIM_RANK_SHIFT - FLY_SIM_TAG_SHIFT)
+                                        : FLY_SIM_MAX_VARIABLES;
+  if (kernel->ldsVariables.count >= most)
+    return flySimFail(d, "more than %zu LDS variables are not modelled", most);
   if (bytes == 0)
     return dynamicLdsAddress(d, alignment);
   kernel->signature.staticLdsBytes = offset + bytes;

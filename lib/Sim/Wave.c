@@ -102,6 +102,7 @@ void flySimStartWave(FlySimWave *wave) {
   wave->pathCount = wave->signalled = wave->passed = wave->clusterPassed = 0;
   memset(wave->queues, 0, sizeof wave->queues);
   wave->clocks = (FlySimClocks){0};
+  wave->stall = (FlySimStall){0};
   // As floats these bytes are NaNs, so that a read before the first write shows in the results.
   memset(wave->privateMemory, 0xFF, wave->size * wave->worker->run->kernel->privateBytes);
   enterBlock(wave, 0, wave->present);

@@ -7,8 +7,6 @@
 
 enum { CACHE_LINE = 64 };
 
-static size_t ldsDwords(const FlySimRun *run) { return run->ldsBytes / 4 + 1; }
-
 static bool initWave(FlySimWave *wave, FlySimGroup *group, FlySimWorker *worker, unsigned index) {
   const FlySimRun *run = worker->run;
   const FlySimKernel *kernel = run->kernel;
@@ -19,7 +17,7 @@ static bool initWave(FlySimWave *wave, FlySimGroup *group, FlySimWorker *worker,
                        size,
                        .present = flySimLowBits(threadsLeft < size ? threadsLeft : size),
                        .index = index,
-                       .id = index,
+                       .id = flySimIsNvidia(run->chip) ? (unsigned)(wave - worker->waves) : index,
                        .group = group,
                        .worker = worker,
                        .privateMemory = malloc((size_t)size * kernel->privateBytes + 1)};
@@ -44,12 +42,19 @@ static bool initGroup(FlySimGroup *group, FlySimWorker *worker, unsigned rank) {
       .idInCluster = {rank % cluster[0], rank / cluster[0] % cluster[1],
                       rank / cluster[0] / cluster[1]},
       .rank = rank,
-      .waves = FLY_NEW_ARRAY(&worker->arena, FlySimWave, run->wavesPerGroup),
-      .lds = malloc(4 * ldsDwords(run)),
-      .dwordCells = aligned_alloc(sizeof(FlySimCell), ldsDwords(run) * sizeof(FlySimCell)),
-      .byteCells = malloc(4 * ldsDwords(run) * sizeof(FlySimCell)),
+      .waves = worker->waves + (size_t)rank * run->wavesPerGroup,
+      .lds = malloc(4 * flySimLdsDwords(run)),
+      .dwordCells = aligned_alloc(sizeof(FlySimCell), flySimLdsDwords(run) * sizeof(FlySimCell)),
+      .byteCells = malloc(4 * flySimLdsDwords(run) * sizeof(FlySimCell)),
   };
   bool ready = group->lds && group->dwordCells && group->byteCells;
+  if (run->kernel->ordersSomeWaves) {
+    // A mask for each dword, and then two records for each wave.
+    group->readers = malloc((1 + 2 * run->wavesPerGroup) * flySimLdsDwords(run) * sizeof(uint64_t));
+    if (!group->readers)
+      return false;
+    group->reads = group->readers + flySimLdsDwords(run);
+  }
   for (unsigned i = 0; ready && i < run->wavesPerGroup; ++i)
     ready = initWave(&group->waves[i], group, worker, i);
   return ready;
@@ -61,6 +66,8 @@ bool flySimWorkerInit(FlySimWorker *worker, FlySimRun *run) {
   worker->scratch = FLY_NEW_ARRAY(&worker->arena, uint32_t, kernel->scratchWords);
   worker->warned = FLY_NEW_ARRAY(&worker->arena, bool, kernel->sites.count);
   worker->groups = FLY_NEW_ARRAY(&worker->arena, FlySimGroup, run->groupsPerCluster);
+  worker->waves =
+      FLY_NEW_ARRAY(&worker->arena, FlySimWave, (size_t)run->groupsPerCluster * run->wavesPerGroup);
   if (run->launch.stats) {
     // Mostly never touched, which calloc makes free.
     worker->siteCounts = calloc(kernel->sites.count + FLY_SIM_SLOT_COUNT, sizeof(FlySimCounts));
@@ -85,6 +92,7 @@ void flySimWorkerRelease(FlySimWorker *worker) {
     free(group->lds);
     free(group->dwordCells);
     free(group->byteCells);
+    free(group->readers);
   }
   free(worker->siteCounts);
   flyArenaRelease(&worker->clusterArena);
@@ -99,8 +107,10 @@ static void startGroup(FlySimGroup *group, const FlySimRun *run, uint64_t cluste
   }
   group->steps = group->arrivals = group->barriersCompleted = group->clusterSignals = 0;
   group->nvidia = NULL;
-  memset(group->lds, 0, 4 * ldsDwords(run));
-  memset(group->dwordCells, 0, ldsDwords(run) * sizeof(FlySimCell));
+  memset(group->lds, 0, 4 * flySimLdsDwords(run));
+  memset(group->dwordCells, 0, flySimLdsDwords(run) * sizeof(FlySimCell));
+  if (group->readers)
+    memset(group->readers, 0, flySimLdsDwords(run) * sizeof *group->readers);
   for (unsigned i = 0; i < run->wavesPerGroup; ++i)
     flySimStartWave(&group->waves[i]);
 }
@@ -111,6 +121,8 @@ static void startCluster(FlySimWorker *worker, uint64_t cluster) {
   worker->clusterArrivals = worker->clusterBarriersCompleted = 0;
   worker->multicastByKey = (FlyMap){0};
   memset(&worker->multicasts, 0, sizeof worker->multicasts);
+  memset(&worker->events, 0, sizeof worker->events);
+  worker->nvidia = NULL;
   memset(&worker->messages, 0, sizeof worker->messages);
   for (unsigned rank = 0; rank < worker->run->groupsPerCluster; ++rank)
     startGroup(&worker->groups[rank], worker->run, cluster);
@@ -129,10 +141,12 @@ static bool runRound(FlySimWorker *worker) {
         return false;
       unfinished |= wave->state != FLY_SIM_ENDED;
     }
-  if (!unfinished)
+  if (!unfinished && flySimIsNvidia(run->chip))
+    flySimCheckRemoteArrivals(worker);
+  else if (!unfinished)
     flySimCheckMulticasts(worker);
   else if (!moved && flySimIsNvidia(run->chip))
-    flySimReportNvidiaDeadlock(worker);
+    moved = flySimEndNvidiaStall(worker);
   else if (!moved)
     flySimReportDeadlock(worker);
   return unfinished && moved;

@@ -12,13 +12,15 @@ import ml_dtypes
 import numpy as np
 import triton
 import triton.language as tl
-from simtest import launch, pack, rng, run, same, wave_size
+from hopper import tensor_map
+from simtest import NVIDIA, launch, pack, rng, run, same, wave_size
 from triton.backends.compiler import GPUTarget
 from triton.experimental import gluon
 from triton.experimental.gluon import language as gl
 from triton.experimental.gluon._runtime import GluonASTSource
 from triton.experimental.gluon.language.amd.gfx1250 import tdm
 
+HOPPER = GPUTarget("cuda", 90, 32)
 POINTERS = {"float32": "*fp32", "float16": "*fp16", "uint8": "*u8"}
 FORMATS = {"e4m3": ml_dtypes.float8_e4m3fn, "e5m2": ml_dtypes.float8_e5m2}
 FORMATS["e2m1"] = ml_dtypes.float4_e2m1fn
@@ -80,6 +82,18 @@ def scaled_matmul(c, a, b, a_scales, b_scales, A: tl.constexpr, B: tl.constexpr)
     )
 
 
+@triton.jit
+def box_matmul(c, a, b, k, SIDE: tl.constexpr, DEPTH: tl.constexpr, TRANSPOSED: tl.constexpr):
+    """On tensor maps. `a` is stored along k, or if TRANSPOSED `b` is."""
+    row, total = tl.program_id(0) * 128, tl.zeros((128, SIDE), tl.float32)
+    for first in range(0, k, DEPTH):
+        if TRANSPOSED:
+            total = tl.dot(a.load([first, row]).T, b.load([0, first]).T, total)
+        else:
+            total = tl.dot(a.load([row, first]), b.load([first, 0]), total)
+    c.store([row, 0], total.to(tl.float16))
+
+
 @gluon.jit
 def move_corner(out, x, rows, columns):
     """Loads the 32 x 64 tile at (16, 32) into padded LDS, and stores it plus one at (0, 48)."""
@@ -108,13 +122,17 @@ def build(function, chip, arguments, constants, buffers, **options):
     source = GluonASTSource if function.is_gluon() else triton.compiler.ASTSource
     compiled = triton.compile(
         source(function, signature, constants, hints),
-        target=GPUTarget("hip", chip, wave_size(chip)),
+        target=HOPPER if chip == NVIDIA else GPUTarget("hip", chip, wave_size(chip)),
         options=options,
     )
     metadata = compiled.metadata
     sizes = {"block": metadata.num_warps * wave_size(chip), "lds": metadata.shared}
+    # The back end would answer libdevice's question whether to flush subnormals.
+    ir = re.sub(
+        r"(tail )?call i32 @__nvvm_reflect\(.*?\)( #\d+)?", "add i32 0, 1", compiled.asm["llir"]
+    )
     # Triton adds two pointers to scratch memory, which these kernels do not use.
-    return compiled.asm["llir"], [chip, *arguments, 0, 0], sizes
+    return ir, [chip, *arguments, 0, 0], sizes
 
 
 def test_softmax(chip, buffers):
@@ -127,18 +145,19 @@ def test_softmax(chip, buffers):
     return ir
 
 
-def test_matmul(chip, buffers, **options):
+def test_matmul(chip, buffers, tile=64, **options):
     m, n, k = 100, 144, 256
     a, b = (rng.integers(-8, 9, shape).astype(np.float16) for shape in [(m, k), (k, n)])
     c = np.full((m, n), np.nan, np.float32)
-    constants = {"TILE": 64, "DEPTH": 64}
+    constants = {"TILE": tile, "DEPTH": 64}
     ir, arguments, sizes = build(matmul, chip, [c, a, b, m, n, k], constants, buffers, **options)
-    run(ir, *arguments, grid="2,3", **sizes)
+    grid = f"{triton.cdiv(m, tile)},{triton.cdiv(n, tile)}"
+    run(ir, *arguments, grid=grid, **sizes)
     same(c + 0, a.astype(np.float64) @ b.astype(np.float64) + 0, f"matmul on {chip}")
 
     # The silence above means something only if the checks can speak about this IR.
-    unguarded = re.sub(r".*call void @llvm.amdgcn.s.barrier.*\n", "", ir)
-    report = launch(unguarded, *arguments, grid="2,3", **sizes).stderr
+    unguarded = re.sub(r".*call void @llvm.(amdgcn.s|nvvm).barrier.*\n", "", ir)
+    report = launch(unguarded, *arguments, grid=grid, **sizes).stderr
     assert re.search(r"triton_kernels.py:\d+:\d+: error: (LDS race|missing wait)", report), report
     return ir
 
@@ -180,6 +199,40 @@ def test_tensor_mover():
     return ir
 
 
+def test_box_matmul(side, depth, transposed):
+    """`side` and `depth` choose the swizzles."""
+    m, n, k = 200, side - 8, 200
+    a, b = (rng.integers(-3, 4, shape).astype(np.float16) for shape in [(m, k), (k, n)])
+    c = np.full((m, n), np.nan, np.float16)
+    tensors = {"c": (c, [128, side]), "a": (a, [128, depth]), "b": (b, [depth, side])}
+    if transposed:
+        tensors |= {name: (tensors[name][0].T.copy(), tensors[name][1][::-1]) for name in "ab"}
+    signature = {name: f"tensordesc<fp16{box}>" for name, (_, box) in tensors.items()}
+    constants = {"SIDE": side, "DEPTH": depth, "TRANSPOSED": transposed}
+    signature |= {"k": "i32"} | dict.fromkeys(constants, "constexpr")
+    source = triton.compiler.ASTSource(box_matmul, signature, constants)
+    compiled = triton.compile(source, target=HOPPER, options={"num_warps": 8})
+    arguments = [NVIDIA]
+    for (array, _), plan in zip(tensors.values(), compiled.metadata.tensordesc_meta, strict=True):
+        arguments += tensor_map(array, plan["block_size"], [0, 32, 64, 128][plan["swizzle"]])
+        arguments += [*array.shape, array.shape[1], 1]
+    ir, sizes = compiled.asm["llir"], {"grid": 2, "block": 256, "lds": compiled.metadata.shared}
+    run(ir, *arguments, k, 0, 0, **sizes)
+    same(c + 0, a.astype(np.float64) @ b.astype(np.float64) + 0, (side, depth, transposed))
+    unfenced = re.sub(r".*fence.proxy.async.*\n", "", ir)
+    assert "missing proxy fence" in launch(unfenced, *arguments, k, 0, 0, **sizes).stderr
+    return ir
+
+
+def test_hopper():
+    texts = [test_softmax(NVIDIA, False), test_attention(NVIDIA, False)]
+    texts += [test_matmul(NVIDIA, False, tile) for tile in (32, 64)]
+    for side, depth in [(128, 64), (32, 32), (16, 16)]:
+        texts += [test_box_matmul(side, depth, transposed) for transposed in (0, 1)]
+    for instruction in ["mma.sync", "ldmatrix", "stmatrix", "cp.async.cg", "wgmma", "shfl.sync"]:
+        assert instruction in "".join(texts), f"Triton no longer uses {instruction}"
+
+
 def test_chip(chip):
     texts = [test_softmax(chip, False), test_softmax(chip, True), test_attention(chip, True)]
     texts.append(test_matmul(chip, False, num_stages=1))
@@ -196,6 +249,8 @@ def test_chip(chip):
         texts.append(test_tensor_mover())
     return "".join(texts)
 
+
+test_hopper()
 
 # What the kernels must use on each chip for the test to prove what it claims.
 for name, intrinsics in {

@@ -1,31 +1,16 @@
-// The sixteen named barriers of a thread block. One completes when as many threads have arrived as
-// they all ask for, and orders the accesses of just those warps.
+// The sixteen named barriers of a thread block, the barrier of a cluster, and fences. A named
+// barrier completes when as many threads have arrived as they all ask for, and orders just those
+// warps.
 
 #include "Sim/Nvidia/Nvidia.h"
 
 enum { NAMED_BARRIERS = 16 };
 
-typedef struct Barrier {
+typedef struct FlySimNamedBarrier {
   uint32_t threads;          // that it waits for
   uint64_t arrived, waiting; // warps
   FlySimClocks clocks;
 } Barrier;
-
-typedef struct FlySimNvidiaGroup {
-  Barrier named[NAMED_BARRIERS];
-} FlySimNvidiaGroup;
-
-//===-- Clocks ----------------------------------------------------------------------------------===
-
-static void join(FlySimClocks *into, const FlySimClocks *from) {
-  for (size_t i = 0; i < FLY_SIM_MAX_WAVES; ++i)
-    into->seen[i] = into->seen[i] > from->seen[i] ? into->seen[i] : from->seen[i];
-}
-
-static void release(FlySimWave *wave, FlySimClocks *into) {
-  wave->clocks.seen[wave->id] = ++wave->signalled;
-  join(into, &wave->clocks);
-}
 
 //===-- Named barriers --------------------------------------------------------------------------===
 
@@ -35,10 +20,10 @@ static uint32_t operand(const FlySimWave *wave, const FlySimOp *op, size_t index
 }
 
 static Barrier *barrierOf(FlySimWave *wave, const FlySimOp *op) {
-  FlySimGroup *group = wave->group;
-  if (!group->nvidia)
-    group->nvidia = FLY_NEW(&wave->worker->clusterArena, FlySimNvidiaGroup);
-  return &group->nvidia->named[operand(wave, op, 0)];
+  FlySimNvidiaGroup *group = flySimNvidiaGroup(wave->worker, wave->group);
+  if (!group->barriers)
+    group->barriers = FLY_NEW_ARRAY(&wave->worker->clusterArena, Barrier, NAMED_BARRIERS);
+  return &group->barriers[operand(wave, op, 0)];
 }
 
 static bool checkArrival(FlySimWave *wave, const FlySimOp *op, uint32_t threads) {
@@ -74,19 +59,14 @@ static void runArrival(FlySimWave *wave, const FlySimOp *op) {
   barrier->threads = threads;
   barrier->arrived |= flySimLaneBit(wave->index);
   barrier->waiting |= (uint64_t)op->mode << wave->index;
-  release(wave, &barrier->clocks);
+  flySimRelease(wave, &barrier->clocks);
   if ((uint32_t)__builtin_popcountll(barrier->arrived) * FLY_SIM_WARP < threads)
     return;
   for (uint64_t rest = barrier->waiting; rest; rest &= rest - 1)
-    join(&wave->group->waves[flySimFirstLane(rest)].clocks, &barrier->clocks);
+    flySimAcquire(&wave->group->waves[flySimFirstLane(rest)], &barrier->clocks);
   *barrier = (Barrier){0};
   if (threads == everyone)
     flySimReportUnwrittenRead(wave);
-}
-
-static void runWait(FlySimWave *wave, const FlySimOp *op) {
-  if (barrierOf(wave, op)->waiting >> wave->index & 1)
-    wave->state = FLY_SIM_BLOCKED;
 }
 
 static void reportNamedBarrier(FlySimWave *waiting) {
@@ -100,11 +80,9 @@ static void reportNamedBarrier(FlySimWave *waiting) {
     flySimNoteAbsentWave(&waiting->group->waves[flySimFirstLane(~barrier->arrived)]);
 }
 
-void flySimReportNvidiaDeadlock(FlySimWorker *worker) {
-  FlySimWave *wave = worker->groups->waves;
-  while (wave->state != FLY_SIM_BLOCKED)
-    ++wave;
-  reportNamedBarrier(wave);
+static void runWait(FlySimWave *wave, const FlySimOp *op) {
+  if (barrierOf(wave, op)->waiting >> wave->index & 1)
+    flySimBlock(wave, (FlySimStall){reportNamedBarrier, .likelihood = FLY_SIM_AT_NAMED_BARRIER});
 }
 
 static FlySimRows decodeBarrier(FlySimDecoder *d, FlySimCall call) {
@@ -116,12 +94,96 @@ static FlySimRows decodeBarrier(FlySimDecoder *d, FlySimCall call) {
   return (FlySimRows){0};
 }
 
+//===-- The cluster's barrier -------------------------------------------------------------------===
+
+static void runClusterArrival(FlySimWave *wave, const FlySimOp *op) {
+  const FlySimRun *run = wave->worker->run;
+  FlySimNvidiaCluster *cluster = flySimNvidiaCluster(wave->worker);
+  if (!flySimRequireWholeWave(wave, op))
+    return;
+  if (cluster->unanswered >> wave->id & 1) {
+    flySimFault(wave, op->site, FLY_SIM_NO_LANE,
+                "the wave arrives at the cluster's barrier again without a wait between");
+    return;
+  }
+  flySimCount(wave, op, FLY_SIM_BARRIERS, 1);
+  cluster->arrived |= flySimLaneBit(wave->id);
+  cluster->unanswered |= flySimLaneBit(wave->id);
+  flySimRelease(wave, &cluster->arriving);
+  if (cluster->arrived == flySimLowBits(run->wavesPerGroup * run->groupsPerCluster)) {
+    cluster->arrived = 0;
+    cluster->completed = cluster->arriving;
+  }
+}
+
+static void reportClusterBarrier(FlySimWave *waiting) {
+  const FlySimWave *absent =
+      &waiting->worker->waves[flySimFirstLane(~waiting->worker->nvidia->arrived)];
+  const unsigned *id = absent->group->id;
+  flySimFault(
+      waiting, flySimCurrentOp(waiting)->site, FLY_SIM_NO_LANE,
+      "unmatched barrier: wave %u of workgroup (%u,%u,%u) never reaches the cluster's barrier",
+      absent->index, id[0], id[1], id[2]);
+  flySimNoteAbsentWave(absent);
+}
+
+static void runClusterWait(FlySimWave *wave, const FlySimOp *op) {
+  FlySimNvidiaCluster *cluster = flySimNvidiaCluster(wave->worker);
+  if (!flySimRequireWholeWave(wave, op))
+    return;
+  if (!(cluster->unanswered >> wave->id & 1)) {
+    flySimFault(wave, op->site, FLY_SIM_NO_LANE,
+                "the wave waits for the cluster's barrier, at which it has not arrived");
+  } else if (cluster->arrived >> wave->id & 1) {
+    flySimBlock(wave,
+                (FlySimStall){reportClusterBarrier, .likelihood = FLY_SIM_AT_CLUSTER_BARRIER});
+  } else {
+    cluster->unanswered &= ~flySimLaneBit(wave->id);
+    flySimAcquire(wave, &cluster->completed);
+  }
+}
+
+static FlySimRows decodeClusterBarrier(FlySimDecoder *d, FlySimCall call) {
+  d->kernel->ordersSomeWaves = true;
+  flySimEmitEffect(d, call.variant ? runClusterWait : runClusterArrival, (FlySimRows){0}, 0);
+  return (FlySimRows){0};
+}
+
+//===-- Fences ----------------------------------------------------------------------------------===
+
+static void runProxyFence(FlySimWave *wave, const FlySimOp *op) {
+  (void)op;
+  flySimRelease(wave, &wave->clocks);
+  memcpy(wave->clocks.fenced, wave->clocks.seen, sizeof wave->clocks.fenced);
+}
+
+// Every access takes effect at once, and no fence completes a transfer. So only those matter that
+// show writes to LDS to the asynchronous proxy.
+static FlySimRows emitFence(FlySimDecoder *d, const char *name) {
+  if (strstr(name, "fence.proxy.async") && !flySimHasModifier(name, "global")) {
+    d->kernel->ordersSomeWaves = true;
+    flySimEmitEffect(d, runProxyFence, (FlySimRows){0}, 0);
+  }
+  return (FlySimRows){0};
+}
+
+static FlySimRows decodeFence(FlySimDecoder *d, FlySimCall call) { return emitFence(d, call.name); }
+static FlySimRows decodeFenceStatement(FlySimDecoder *d, FlySimStatement s) {
+  return emitFence(d, s.name);
+}
+
 const FlySimIntrinsic flySimNvidiaBarrierIntrinsics[] = {
     {"nvvm.barrier.cta.sync.*", FLY_SIM_SM90, decodeBarrier, true},
     {"nvvm.barrier.cta.arrive.*", FLY_SIM_SM90, decodeBarrier, false},
-    // Every access takes effect at once, and no fence completes a transfer.
-    {"nvvm.@(membar.*|fence.*)", FLY_SIM_SM90, flySimDecodeNothing},
+    {"nvvm.barrier.cluster.arrive*", FLY_SIM_SM90, decodeClusterBarrier, false},
+    {"nvvm.barrier.cluster.wait*", FLY_SIM_SM90, decodeClusterBarrier, true},
+    {"nvvm.@(membar.*|fence.*)", FLY_SIM_SM90, decodeFence},
     {"nvvm.@(nanosleep|prefetch*|applypriority.*|griddepcontrol.*)", FLY_SIM_SM90,
      flySimDecodeNothing},
+    {0},
+};
+
+const FlySimInstruction flySimBarrierInstructions[] = {
+    {"@(membar|fence).*", false, 0, 2, decodeFenceStatement},
     {0},
 };

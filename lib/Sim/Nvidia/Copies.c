@@ -6,32 +6,39 @@
 // `bits` is the size of the copy. What the source does not fill becomes zeros.
 enum { DESTINATION = 0, SOURCE = 1, SOURCE_BYTES = 3 };
 
-// Lanes that read equally many bytes go together.
-static bool readSources(FlySimWave *wave, const FlySimOp *op, FlySimAccess *access) {
-  const uint32_t *sizes = flySimIn(wave, op, SOURCE_BYTES);
-  FlySimAccessForm form = {FLY_SIM_GLOBAL, .alignment = op->bits};
-  memset(access->data, 0, FLY_SIM_WARP * sizeof *access->data);
-  for (uint64_t left = flySimLanesWhere(wave, sizes); left; left &= ~access->lanes) {
-    form.bytes = sizes[flySimFirstLane(left)];
-    if (form.bytes > op->bits)
-      return flySimFault(wave, op->site, (int)flySimFirstLane(left),
-                         "a cp.async of %u bytes cannot read %u", op->bits, form.bytes);
-    flySimBeginAccess(wave, access, op, form, SOURCE, 0);
+// Lanes that move equally many bytes go together.
+bool flySimMoveSized(FlySimWave *wave, FlySimAccess *access, const uint32_t *sizes,
+                     FlySimAccessKind kind) {
+  uint64_t left = 0;
+  FLY_SIM_EACH_LANE (access->lanes)
+    left |= (uint64_t)(sizes[lane] != 0) << lane;
+  if (kind == FLY_SIM_READ)
+    memset(access->data, 0, FLY_SIM_WARP * sizeof *access->data);
+  for (; left; left &= ~access->lanes, access->form.continues = true) {
+    const uint32_t bytes = access->form.bytes = sizes[flySimFirstLane(left)];
     access->lanes = 0;
     FLY_SIM_EACH_LANE (left)
-      access->lanes |= (uint64_t)(sizes[lane] == form.bytes) << lane;
-    if (!flySimResolve(wave, access, FLY_SIM_READ))
+      access->lanes |= (uint64_t)(sizes[lane] == bytes) << lane;
+    if (!(kind == FLY_SIM_READ ? flySimResolve(wave, access, kind) : flySimWrite(wave, access)))
       return false;
-    FLY_SIM_EACH_LANE (access->lanes)
-      memcpy(access->data[lane], access->host[lane], form.bytes);
-    form.continues = true;
+    FLY_SIM_EACH_LANE (kind == FLY_SIM_READ ? access->lanes : 0)
+      memcpy(access->data[lane], access->host[lane], bytes);
   }
   return true;
 }
 
 static void runCopy(FlySimWave *wave, const FlySimOp *op) {
+  const uint32_t *sizes = flySimIn(wave, op, SOURCE_BYTES);
+  FLY_SIM_EACH_LANE (wave->lanes)
+    if (sizes[lane] > op->bits) {
+      flySimFault(wave, op->site, (int)lane, "a cp.async of %u bytes cannot read %u", op->bits,
+                  sizes[lane]);
+      return;
+    }
   FlySimAccess access;
-  if (!readSources(wave, op, &access))
+  flySimBeginAccess(wave, &access, op, (FlySimAccessForm){FLY_SIM_GLOBAL, .alignment = op->bits},
+                    SOURCE, 0);
+  if (!flySimMoveSized(wave, &access, sizes, FLY_SIM_READ))
     return;
   FlySimAccessForm form = {FLY_SIM_LDS, op->bits, op->bits, .isTransfer = true,
                            .queue = FLY_SIM_COPY_GROUPS};
@@ -46,6 +53,18 @@ static FlySimRows decodeCopy(FlySimDecoder *d, FlySimCall call) {
   FlySimRows in =
       FLY_SIM_ROWS(flySimSharedOperand(d, call.value, 0), source.at[0], source.at[1], size);
   flySimEmitEffect(d, runCopy, in, 0)->bits = call.variant;
+  return (FlySimRows){0};
+}
+
+static FlySimRows decodeCopyStatement(FlySimDecoder *d, FlySimStatement s) {
+  FlySimRowInfo size = d->rows.items[flySimSource(s, 2)];
+  bool isNarrow = flySimHasModifier(s.name, "ca") && (size.constant == 4 || size.constant == 8);
+  if (!size.isConstant || !(isNarrow || size.constant == 16))
+    return flySimRefuseOperands(d, s);
+  FlySimRows source = flySimWideSource(s, 1);
+  FlySimRows in = FLY_SIM_ROWS(flySimSource(s, 0), source.at[0], source.at[1],
+                               flySimSource(s, flySimSourceCount(s) - 1));
+  flySimEmitEffect(d, runCopy, in, 0)->bits = size.constant;
   return (FlySimRows){0};
 }
 
@@ -75,5 +94,12 @@ const FlySimIntrinsic flySimNvidiaCopyIntrinsics[] = {
     {"nvvm.cp.async.c[ag].shared.global.16?(.s)", FLY_SIM_SM90, decodeCopy, 16},
     {"nvvm.cp.async.commit.group", FLY_SIM_SM90, decodeCommit, FLY_SIM_COPY_GROUPS},
     {"nvvm.cp.async.wait.@(group|all)", FLY_SIM_SM90, decodeWait, FLY_SIM_COPY_GROUPS},
+    {"nvvm.cp.async.bulk.commit.group", FLY_SIM_SM90, decodeCommit, FLY_SIM_BULK_GROUPS},
+    {"nvvm.cp.async.bulk.wait.group?(.read)", FLY_SIM_SM90, decodeWait, FLY_SIM_BULK_GROUPS},
+    {0},
+};
+
+const FlySimInstruction flySimCopyInstructions[] = {
+    {"cp.async.c[ag].shared?(::cta).global?(.L2::+([0-9])B)", false, 3, 4, decodeCopyStatement},
     {0},
 };

@@ -11,28 +11,17 @@ enum { SIDE = 8, ELEMENTS = SIDE * SIDE, ROW_BYTES = 16 };
 
 typedef float Row __attribute__((vector_size(4 * SIDE), aligned(4), may_alias));
 
-FLY_SIM_INLINE void widen(const uint32_t *words, FlySimNumber number, float matrix[ELEMENTS]) {
-  for (size_t lane = 0; number == FLY_SIM_F16 && lane < FLY_SIM_WARP; ++lane) {
-    matrix[2 * lane] = flySimHalfToFloat(words[lane]);
-    matrix[2 * lane + 1] = flySimHalfToFloat(words[lane] >> 16);
-  }
-  for (size_t lane = 0; number == FLY_SIM_BF16 && lane < FLY_SIM_WARP; ++lane) {
-    matrix[2 * lane] = flySimAsFloat(words[lane] << 16);
-    matrix[2 * lane + 1] = flySimAsFloat(words[lane] >> 16 << 16);
-  }
-}
-
 // For each of `bits` steps of 8 along k, A has a matrix of its upper rows and one of its lower, and
 // B has one whose rows are its columns. C follows, in f32, as two matrices of two registers each.
 FLY_SIM_VECTORIZED static void multiply(FlySimWave *wave, const FlySimOp *op) {
   const size_t steps = op->bits;
   float a[ELEMENTS], b[ELEMENTS], rowsOfB[SIDE][SIDE], sums[2][ELEMENTS] = {0};
   for (size_t step = 0; step < steps; ++step) {
-    widen(flySimIn(wave, op, 2 * steps + step), op->mode, b);
+    flySimWidenPairs(flySimIn(wave, op, 2 * steps + step), op->mode, b);
     for (size_t i = 0; i < ELEMENTS; ++i)
       rowsOfB[i % SIDE][i / SIDE] = b[i];
     for (size_t half = 0; half < 2; ++half) {
-      widen(flySimIn(wave, op, 2 * step + half), op->mode, a);
+      flySimWidenPairs(flySimIn(wave, op, 2 * step + half), op->mode, a);
       Row *rows = (Row *)sums[half];
       for (size_t k = 0; k < SIDE; ++k)
         for (size_t row = 0; row < SIDE; ++row)
@@ -55,23 +44,31 @@ static void runMultiply(FlySimWave *wave, const FlySimOp *op) {
   multiply(wave, op);
 }
 
-// The variant is the type of A and B. Sums of f16 are made in f32, and rounded once.
+static unsigned stepsOf(const char *name) { return flySimHasModifier(name, "m16n8k16") ? 2 : 1; }
+
+// Sums of f16 are made in f32, and rounded once.
+static FlySimRows emitMultiply(FlySimDecoder *d, const char *name, FlySimRows words) {
+  const unsigned factors = 3 * stepsOf(name);
+  FlySimRows c = flySimSlice(words, factors, words.count - factors);
+  FlySimNumber sums = c.count == 2 ? FLY_SIM_F16 : FLY_SIM_F32;
+  FlySimOp *op = flySimEmitEffect(
+      d, runMultiply, flySimJoin(d, flySimSlice(words, 0, factors), flySimWidenSums(d, c, sums)),
+      4);
+  op->bits = stepsOf(name);
+  op->mode = flySimHasModifier(name, "bf16") ? FLY_SIM_BF16 : FLY_SIM_F16;
+  return flySimNarrowSums(d, flySimResults(op), sums);
+}
+
 static FlySimRows decodeMultiply(FlySimDecoder *d, FlySimCall call) {
-  const unsigned steps = flySimHasModifier(call.name, "m16n8k16") ? 2 : 1;
-  FlySimRowList in = {0}, out = {0};
-  flySimAppend(d, &in, flySimSlice(flySimPackedOperands(d, call.value, 0), 0, 3 * steps));
-  FlySimNumber sums = flySimShapeOf(d, LLVMGetOperand(call.value, 3 * steps)).number;
-  for (unsigned i = 3 * steps; i < LLVMGetNumArgOperands(call.value); ++i) {
-    FlySimRows c = flySimOperand(d, call.value, i);
-    for (unsigned j = 0; j < c.count; ++j)
-      flySimAppend(d, &in, flySimConvertFloat(d, flySimSlice(c, j, 1), sums, FLY_SIM_F32));
-  }
-  FlySimOp *op = flySimEmitEffect(d, runMultiply, flySimListRows(in), 4);
-  op->bits = steps;
-  op->mode = call.variant;
-  for (unsigned i = 0; i < op->outCount; ++i)
-    flySimAppend(d, &out, flySimConvertFloat(d, FLY_SIM_ROWS(op->out[i]), FLY_SIM_F32, sums));
-  return flySimListRows(out);
+  return flySimUnpackResult(d, call.value,
+                            emitMultiply(d, call.name, flySimPackedOperands(d, call.value, 0)));
+}
+
+// The variant is the number of registers of C.
+static FlySimRows decodeMultiplyStatement(FlySimDecoder *d, FlySimStatement s) {
+  if (flySimSourceCount(s) != 3 * stepsOf(s.name) + s.variant)
+    return flySimRefuseOperands(d, s);
+  return emitMultiply(d, s.name, flySimLowRows(d, s.sources));
 }
 
 //===-- ldmatrix and stmatrix -------------------------------------------------------------------===
@@ -120,10 +117,16 @@ static FlySimRows decodeMove(FlySimDecoder *d, FlySimCall call) {
 }
 
 const FlySimIntrinsic flySimNvidiaMatrixIntrinsics[] = {
-    {"nvvm.mma.m16n8k@(8|16).row.col.@(f16.f16|f32.f32)", FLY_SIM_SM90, decodeMultiply,
-     FLY_SIM_F16},
-    {"nvvm.mma.m16n8k@(8|16).row.col.bf16", FLY_SIM_SM90, decodeMultiply, FLY_SIM_BF16},
+    {"nvvm.mma.m16n8k@(8|16).row.col.@(f16.f16|f32.f32|bf16)", FLY_SIM_SM90, decodeMultiply},
     {"nvvm.ldmatrix.sync.aligned.m8n8.*", FLY_SIM_SM90, decodeMove, false},
     {"nvvm.stmatrix.sync.aligned.m8n8.*", FLY_SIM_SM90, decodeMove, true},
+    {0},
+};
+
+#define MMA "mma.sync.aligned.m16n8k@(8|16).row.col."
+
+const FlySimInstruction flySimMatrixInstructions[] = {
+    {MMA "f32.@(f16.f16|bf16.bf16).f32", true, 7, 10, decodeMultiplyStatement, 4},
+    {MMA "f16.f16.f16.f16", true, 5, 8, decodeMultiplyStatement, 2},
     {0},
 };

@@ -24,6 +24,24 @@ FlySimRows flySimUnpackResult(FlySimDecoder *d, LLVMValueRef call, FlySimRows wo
   return flySimListRows(rows);
 }
 
+FlySimRows flySimWidenSums(FlySimDecoder *d, FlySimRows words, FlySimNumber number) {
+  FlySimRowList sums = {0};
+  for (unsigned i = 0; number == FLY_SIM_F16 && i < 2 * words.count; ++i)
+    flySimAppend(
+        d, &sums,
+        flySimConvertFloat(d, FLY_SIM_ROWS(flySimBits(d, words, 16 * i, 16)), number, FLY_SIM_F32));
+  return number == FLY_SIM_F16 ? flySimListRows(sums) : words;
+}
+
+FlySimRows flySimNarrowSums(FlySimDecoder *d, FlySimRows sums, FlySimNumber number) {
+  if (number != FLY_SIM_F16)
+    return sums;
+  FlySimRowList halves = {0};
+  for (unsigned i = 0; i < sums.count; ++i)
+    flySimAppend(d, &halves, flySimConvertFloat(d, flySimSlice(sums, i, 1), FLY_SIM_F32, number));
+  return flySimPack(d, flySimListRows(halves), (FlySimShape){number, 16, 1, sums.count});
+}
+
 FlySimRow flySimSharedOperand(FlySimDecoder *d, LLVMValueRef call, unsigned index) {
   FlySimSpace space = flySimSpaceOf(LLVMGetOperand(call, index));
   FlySimRows pointer = flySimOperand(d, call, index);

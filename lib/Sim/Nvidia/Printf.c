@@ -17,7 +17,7 @@ typedef struct Reader {
 static uint64_t readBytes(Reader *r, uint64_t address, unsigned bytes) {
   FlySimAccess access;
   access.op = r->op;
-  access.form = (FlySimAccessForm){FLY_SIM_FLAT, bytes, 1, .continues = true, .isShared = true};
+  access.form = (FlySimAccessForm){FLY_SIM_FLAT, bytes, 1, .isUncounted = true};
   access.lanes = flySimLaneBit(r->lane);
   access.address[r->lane] = address;
   uint64_t value = 0;

@@ -5,6 +5,7 @@
 // Options: kernel, grid, block, cluster, lds, steps, threads, stats=1, and show=N to print the
 // buffer of argument N as 32-bit integers. An ARG is an integer, hex:BYTES, or a buffer:
 // zeros:COUNT or iota:COUNT of 32-bit integers, or file:PATH, which is written back afterwards.
+// After a buffer, map:ELEMENT,SWIZZLE,EXTENT,STRIDE,BOX... replaces its address by a tensor map.
 
 #include "Sim/Sim.h"
 
@@ -104,6 +105,22 @@ static void addArgument(Command *command, const char *text) {
   }
 }
 
+static void makeTensorMap(Argument *argument, const char *text) {
+  uint64_t numbers[2 + 3 * FLY_SIM_TENSOR_RANK] = {0};
+  size_t count = 0;
+  for (char *end; *text && count < sizeof numbers / sizeof *numbers; text = end + (*end == ','))
+    numbers[count++] = strtoull(text, &end, 10);
+  FlySimTiledTensor tensor = {
+      .elementBytes = numbers[0], .swizzleBytes = numbers[1], .rank = count / 3};
+  memcpy(&tensor.base, argument->value, sizeof tensor.base);
+  for (size_t axis = 0; axis < tensor.rank; ++axis) {
+    tensor.extents[axis] = numbers[2 + 3 * axis];
+    tensor.strideBytes[axis] = numbers[3 + 3 * axis];
+    tensor.box[axis] = numbers[4 + 3 * axis];
+  }
+  flySimEncodeTensorMap(&tensor, argument->value);
+}
+
 static void readWord(Command *command, const char *word) {
   FlySimLaunch *launch = &command->launch;
   const char *value = word + strcspn(word, "=") + 1;
@@ -125,6 +142,8 @@ static void readWord(Command *command, const char *word) {
     command->shown = strtol(value, NULL, 10);
   else if (startsWith(word, "stats="))
     launch->stats = &command->stats;
+  else if (startsWith(word, "map:") && launch->argumentCount)
+    makeTensorMap(&command->arguments[launch->argumentCount - 1], word + strlen("map:"));
   else
     addArgument(command, word);
 }
