@@ -113,10 +113,11 @@ def rope(
     tl.store(q_out + in_q + D // 2, q_right)
     tl.store(k_out + in_k, k_left)
     tl.store(k_out + in_k + D // 2, k_right)
-    tl.store(k_cache + in_cache, k_left, slot >= 0)
-    tl.store(k_cache + in_cache + D // 2, k_right, slot >= 0)
-    tl.store(v_cache + in_cache, v_left, slot >= 0)
-    tl.store(v_cache + in_cache + D // 2, v_right, slot >= 0)
+    if slot >= 0:
+        tl.store(k_cache + in_cache, k_left)
+        tl.store(k_cache + in_cache + D // 2, k_right)
+        tl.store(v_cache + in_cache, v_left)
+        tl.store(v_cache + in_cache + D // 2, v_right)
 
 
 def rope_launches(size: tuple[int, ...], *arguments: Tensor) -> Launches:
