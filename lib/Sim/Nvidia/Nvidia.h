@@ -28,7 +28,7 @@ FLY_SIM_INLINE void flySimWidenPairs(const uint32_t *words, FlySimNumber number,
     to[2 * lane] = flySimHalfToFloat(words[lane]);
     to[2 * lane + 1] = flySimHalfToFloat(words[lane] >> 16);
   }
-  for (size_t lane = 0; number == FLY_SIM_BF16 && lane < FLY_SIM_WARP; ++lane) {
+  for (size_t lane = 0; number != FLY_SIM_F16 && lane < FLY_SIM_WARP; ++lane) {
     to[2 * lane] = flySimAsFloat(words[lane] << 16);
     to[2 * lane + 1] = flySimAsFloat(words[lane] >> 16 << 16);
   }
