@@ -104,16 +104,18 @@ assert "-D 'PAIR=(1, 2)'\n" in text and "-D PAIR=3\n" in text, text
 Path("held.mlir").write_text("""
 fly.import "common/wave.mlir"
 fly.param @HELD = 4
+fly.param @T = 1024
 fly.kernel @hold(%x) {
-  %mine = fly.let logical_divide(%x, @HELD:1)[*, @thread_id()]
+  %mine = fly.let %x[@thread_id(), *]
   %values = fly.var %mine
   fly.do barrier()
   fly.set %mine = %values * 2.0
 }
-fly.entry @f(%x: f32[@HELD * 1024]) { fly.launch @hold(%x) grid 1 block 1024 }""")
+fly.entry @f(%x: f32[@T, @HELD]) { fly.launch @hold(%x) grid 1 block @T }""")
 result = tune("held.mlir", "-DHELD=4,160")
 assert list(scores(result)) == ["4"] and "the kernel hold spills" in reasons(result)["160"], result
 assert len(scores(tune("held.mlir", "-DHELD=4,160", "--allow-spills"))) == 2
+assert len(scores(tune("held.mlir", "-DHELD=4,8", "-DT=1024", "--", "f32[T, HELD]"))) == 2
 
 eleven = ",".join(map(str, range(11)))
 for words, status, message in [

@@ -1,5 +1,6 @@
-// From -D NAME=A,B,C to candidates.
+// From -D NAME=A,B,C to candidates, and their arguments.
 
+#include "Target/Ir.h"
 #include "fly/Tune/Tune.h"
 
 enum { MOST_CANDIDATES = 10000 };
@@ -74,4 +75,22 @@ FlyCandidates flyExpandSweep(FlyArena *arena, FlyWords *definitions) {
   }
   *definitions = fixed;
   return candidates;
+}
+
+const char *flyFillInSizes(FlyArena *arena, const char *argument, FlyWords definitions) {
+  if (!flyPatternMatches("*[*]", argument))
+    return argument;
+  FlyText filled = {arena};
+  for (const char *at = argument; *at;) {
+    size_t length = strcspn(at, "[], ");
+    const char *value = NULL;
+    FLY_FOR_EACH (definition, definitions)
+      if (at != argument && length == strcspn(*definition, "=") &&
+          !strncmp(*definition, at, length))
+        value = *definition + length + 1;
+    length += !length;
+    flyTextAppend(&filled, value ? value : at, value ? strlen(value) : length);
+    at += length;
+  }
+  return flyTextString(&filled);
 }

@@ -23,6 +23,7 @@ typedef struct Tune {
   FlyArena *arena;
   FlyInput input;
   FlyCall call;
+  FlyWords arguments;
   bool hasCall, allowsSpills, json;
   uint64_t repeats, sample;
   FlyWorkers workers;
@@ -92,6 +93,15 @@ static bool timeOnGpu(const Tune *tune, double *milliseconds) {
   return true;
 }
 
+static bool openArguments(Tune *tune, const FlyCandidate *candidate) {
+  FlyWords words = {0};
+  FLY_FOR_EACH (word, tune->arguments) {
+    const char *fixed = flyFillInSizes(tune->arena, *word, tune->input.definitions);
+    FLY_PUSH(tune->arena, words, flyFillInSizes(tune->arena, fixed, candidate->definitions));
+  }
+  return flyRunArgumentsOpen(tune->arena, words.items, words.count, &tune->call.arguments);
+}
+
 static bool scoreCall(Tune *tune, FlyOutcome *outcome) {
   FlyDevice device;
   if (flyCallOpenDevice(&tune->call, &tune->input, tune->chip->name,
@@ -123,7 +133,7 @@ static bool tryCandidate(void *userData, const FlyCandidate *candidate, FlyOutco
   if (flyIsNvidia(tune->chip) && !(tune->hasCall && tune->place.isGpu))
     return true;
   if (tune->hasCall)
-    return scoreCall(tune, outcome);
+    return openArguments(tune, candidate) && scoreCall(tune, outcome);
   flyEstimateCycles(kernels, tune->chip, true);
   flyScoreRates(kernels, tune->chip, outcome);
   return true;
@@ -207,7 +217,7 @@ static uint64_t countCores(void) {
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-static bool readOptions(Tune *tune, int argc, char **argv, FlyWords *words) {
+static bool readOptions(Tune *tune, int argc, char **argv) {
   const char *jobs = NULL, *repeats = NULL, *sample = NULL, *timeout = NULL;
   FlyCall *call = &tune->call;
   const FlyOption options[] = {{"--target", .value = &tune->input.target},
@@ -220,9 +230,9 @@ static bool readOptions(Tune *tune, int argc, char **argv, FlyWords *words) {
                                {"--timeout", .value = &timeout},
                                {"--json", &tune->json},
                                {0}};
-  if (!flyParseArguments(tune->arena, argc, argv, options, &tune->input.files, words))
+  if (!flyParseArguments(tune->arena, argc, argv, options, &tune->input.files, &tune->arguments))
     return false;
-  tune->hasCall = words->count || call->entryName || call->grid ||
+  tune->hasCall = tune->arguments.count || call->entryName || call->grid ||
                   (call->deviceName && strcmp(call->deviceName, "sim") != 0);
   return flyCheckInput(tune->arena, &tune->input) && flyCallReadOptions(call) &&
          flyReadCountOption("--repeat", repeats, 1, 1000000, &tune->repeats) &&
@@ -234,13 +244,12 @@ static bool readOptions(Tune *tune, int argc, char **argv, FlyWords *words) {
 static FlyExit runCommand(FlyArena *arena, int argc, char **argv) {
   Tune tune = {arena, .repeats = 15, .sample = 8,
                .workers = {countCores(), 300, tryCandidate, &tune}};
-  FlyWords words = {0};
-  if (!readOptions(&tune, argc, argv, &words))
+  if (!readOptions(&tune, argc, argv))
     return FLY_EXIT_BAD_USAGE;
   FlyCandidates candidates = flyExpandSweep(arena, &tune.input.definitions);
   if (!candidates.count)
     return FLY_EXIT_BAD_USAGE;
-  if (!flyRunArgumentsOpen(arena, words.items, words.count, &tune.call.arguments))
+  if (!openArguments(&tune, candidates.items))
     return FLY_EXIT_BAD_INPUT;
   MlirContext context = mlirContextCreateWithThreading(false);
   tune.module = flyReadInput(context, &tune.input);
@@ -258,7 +267,7 @@ const FlyCommand flyTuneCommand = {
     "Usage: fly tune FILE... --target CHIP -D NAME=VALUE,VALUE... [OPTION]... [-- ARG...]\n\n"
     "Compiles every combination of the values, and drops those that fail or spill. With a GPU and\n"
     "ARGs, as `fly run` takes them, it ranks the rest by time. Otherwise it ranks them by an\n"
-    "estimate, which ARGs improve.\n\n"
+    "estimate, which ARGs improve. A size in an ARG may name a -D, as in 'f32[SPLITS,64]'.\n\n"
     "  -D NAME=A,B,...   the values of a fly.param; commas in brackets or quotes are a value's "
     "own\n" FLY_CALL_HELP
     "  --repeat N        timings on a GPU, of which the median counts; 15 by default\n"

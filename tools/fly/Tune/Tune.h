@@ -33,6 +33,8 @@ typedef FLY_ARRAY(FlyCandidate) FlyCandidates;
 // Sweep.c. Every combination of the values; the last parameter changes fastest. Only those with one
 // value stay in `definitions`. Empty after a usage error.
 FlyCandidates flyExpandSweep(FlyArena *arena, FlyWords *definitions);
+// In a tensor of zeros such as "f32[SPLITS,64]", puts the values of the parameters that it names.
+const char *flyFillInSizes(FlyArena *arena, const char *argument, FlyWords definitions);
 
 // Workers.c
 
