@@ -28,6 +28,8 @@ bool flyDefineForPass(MlirOperation root, MlirStringRef definition);
 
 // The dialects whose ops the passes create.
 void flyInsertPassDialects(MlirDialectRegistry registry);
+// Those that a pass needs besides, for a chip whose name may be empty.
+void flyInsertChipDialects(MlirDialectRegistry registry, const char *name);
 // Calls back with the text of the pipeline for a target, or with the reason why there is none.
 bool flyPipelineText(const char *target, MlirStringCallback callback, void *userData);
 // Registers Fly's passes, its pipeline, and MLIR's own passes. May be called repeatedly.

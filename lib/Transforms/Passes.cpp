@@ -29,11 +29,12 @@ namespace mlir::fly {
 #define GEN_PASS_DEF_FLYROCDLCLUSTERATTR
 #include "Fly/Passes.h.inc"
 
-#define FORWARD(Name, call)                                                                        \
+#define FORWARD(Name, call, ...)                                                                   \
   struct Name : impl::Name##Base<Name> {                                                           \
     using Base::Base;                                                                              \
     void getDependentDialects(DialectRegistry &registry) const override {                          \
       flyInsertPassDialects(wrap(&registry));                                                      \
+      __VA_ARGS__;                                                                                 \
     }                                                                                              \
     void runOnOperation() override {                                                               \
       MlirOperation root = wrap(getOperation());                                                   \
@@ -42,23 +43,26 @@ namespace mlir::fly {
     }                                                                                              \
   }
 
+#define FORWARD_WITH_CHIP(Name, call)                                                              \
+  FORWARD(Name, call, flyInsertChipDialects(wrap(&registry), chip.c_str()))
+
 static bool defineAll(MlirOperation root, ArrayRef<std::string> definitions) {
   return llvm::all_of(definitions,
                       [&](StringRef one) { return flyDefineForPass(root, wrap(one)); });
 }
 
 namespace {
-FORWARD(FlySpecialize, defineAll(root, define) && flyRunSpecialize(root, chip.c_str()));
+FORWARD_WITH_CHIP(FlySpecialize, defineAll(root, define) && flyRunSpecialize(root, chip.c_str()));
 FORWARD(FlyRewriteFuncSignature, flyRunRewriteFuncSignature(root));
 FORWARD(FlyCanonicalize, flyRunCanonicalize(root));
 FORWARD(FlyLayoutLowering, flyRunLayoutLowering(root));
 FORWARD(FlyIntSwizzleSimplify, flyRunIntSwizzleSimplify(root));
 FORWARD(FlyConvertAtomCallToSSAForm, flyRunAtomCallToSsa(root));
 FORWARD(FlyPromoteRegMemToVectorSSA, flyRunPromoteRegMem(root, split));
-FORWARD(ConvertFlyToROCDL, flyRunConvertToRocdl(root, chip.c_str()));
-FORWARD(ConvertFlyToNVVM, flyRunConvertToNvvm(root, chip.c_str()));
+FORWARD_WITH_CHIP(ConvertFlyToROCDL, flyRunConvertToRocdl(root, chip.c_str()));
+FORWARD_WITH_CHIP(ConvertFlyToNVVM, flyRunConvertToNvvm(root, chip.c_str()));
 FORWARD(FlyFixBitcastWidth, flyRunFixBitcastWidth(root));
-FORWARD(FlyExpandForChip, flyRunExpandForChip(root, chip.c_str()));
+FORWARD_WITH_CHIP(FlyExpandForChip, flyRunExpandForChip(root, chip.c_str()));
 FORWARD(FlyROCDLClusterAttr, flyRunClusterAttr(root));
 
 struct PipelineOptions : PassPipelineOptions<PipelineOptions> {

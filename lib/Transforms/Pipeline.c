@@ -26,6 +26,8 @@
   "fly-convert-atom-call-to-ssa-form,"                                                             \
   "fly-promote-regmem-to-vectorssa{split=true},"
 
+// If NVVM is loaded and allowed, its patterns change the order of the others, and math ops are
+// expanded inexactly instead of calling the device library.
 static const char amdPipeline[] =
     BEFORE_CONVERSION "convert-fly-to-rocdl{chip=$},"
                       "fly-fix-bitcast-width,"
@@ -34,6 +36,7 @@ static const char amdPipeline[] =
                       "convert-arith-to-amdgpu{chipset=$},"
                       "convert-scf-to-cf,"
                       "convert-gpu-to-rocdl{chipset=$ index-bitwidth=0 runtime=HIP "
+                      "allowed-dialects=arith,cf,complex,func,index,math,memref,ub,vector "
                       "use-bare-ptr-memref-call-conv=true},"
                       "convert-math-to-llvm,"
                       "convert-vector-to-llvm,"
@@ -80,9 +83,16 @@ void flyInsertPassDialects(MlirDialectRegistry registry) {
       mlirGetDialectHandle__rocdl__(),        mlirGetDialectHandle__scf__(),
       mlirGetDialectHandle__ub__(),           mlirGetDialectHandle__vector__(),
       mlirGetDialectHandle__cf__(),           mlirGetDialectHandle__func__(),
-      mlirGetDialectHandle__math__(),         mlirGetDialectHandle__nvvm__()};
+      mlirGetDialectHandle__math__()};
   for (size_t i = 0; i < FLY_COUNT(dialects); ++i)
     mlirDialectHandleInsertDialect(dialects[i], registry);
+}
+
+// NVVM is slow to load.
+void flyInsertChipDialects(MlirDialectRegistry registry, const char *name) {
+  const FlyChip *chip = flyChipFind(name, strlen(name));
+  if (!chip || flyIsNvidia(chip))
+    mlirDialectHandleInsertDialect(mlirGetDialectHandle__nvvm__(), registry);
 }
 
 static void registerPasses(void) {
