@@ -1,6 +1,6 @@
 add_library(FlyToolFiles STATIC Common/Files.c)
 target_include_directories(FlyToolFiles PUBLIC .)
-target_link_libraries(FlyToolFiles PUBLIC FlyOptions)
+target_link_libraries(FlyToolFiles PUBLIC FlySupport)
 
 add_executable(fly-opt fly-opt/fly-opt.cpp)
 target_link_libraries(fly-opt PRIVATE FlyToolFiles FlyCAPI)

@@ -3,6 +3,8 @@
 
 #include "Target/Isolate.h"
 
+#include "Support/Descriptor.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <llvm-c/ErrorHandling.h>
@@ -18,21 +20,9 @@
 static const char finishedMark[] = "\n-- finished --\n";
 enum { PATIENCE_MILLISECONDS = 50, ATTEMPTS = 50 };
 
-static void writeAll(int file, const char *data, size_t length) {
-  while (length) {
-    ssize_t written = write(file, data, length);
-    if (written < 0 && errno == EINTR)
-      continue;
-    if (written < 0)
-      _exit(1);
-    data += written;
-    length -= written;
-  }
-}
-
 // LLVM gives the handler no context, so the pipe stands in for the child's standard output.
 static void sendLastWords(const char *reason) {
-  writeAll(STDOUT_FILENO, reason, strlen(reason));
+  flyWriteAll(STDOUT_FILENO, reason, strlen(reason));
   _exit(1);
 }
 
@@ -55,7 +45,7 @@ static _Noreturn void runChild(void (*work)(void *, FlyText *), void *userData, 
   FlyText reply = {&arena};
   work(userData, &reply);
   flyTextPut(&reply, finishedMark);
-  writeAll(STDOUT_FILENO, reply.data, reply.length);
+  flyWriteAll(STDOUT_FILENO, reply.data, reply.length);
   _exit(0);
 }
 

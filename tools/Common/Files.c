@@ -1,5 +1,7 @@
 #include "Common/Files.h"
 
+#include "Support/Descriptor.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -46,13 +48,7 @@ char *flyReadFile(const char *path, size_t *length) {
 
 static bool writeAll(int descriptor, void *userData) {
   MlirStringRef bytes = *(MlirStringRef *)userData;
-  for (size_t done = 0; done < bytes.length;) {
-    ssize_t count = write(descriptor, bytes.data + done, bytes.length - done);
-    if (count < 0 && errno != EINTR)
-      return false;
-    done += count < 0 ? 0 : (size_t)count;
-  }
-  return true;
+  return flyWriteAll(descriptor, bytes.data, bytes.length);
 }
 
 static bool writeAndClose(int descriptor, FlyContents contents) {

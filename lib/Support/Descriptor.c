@@ -1,0 +1,14 @@
+#include "Support/Descriptor.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+bool flyWriteAll(int descriptor, const char *data, size_t length) {
+  for (size_t done = 0; done < length;) {
+    ssize_t count = write(descriptor, data + done, length - done);
+    if (count < 0 && errno != EINTR)
+      return false;
+    done += count < 0 ? 0 : (size_t)count;
+  }
+  return true;
+}
