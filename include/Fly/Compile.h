@@ -80,6 +80,9 @@ MLIR_CAPI_EXPORTED FlyCompileOptions flyCompileOptionsCreate(MlirStringRef targe
 MLIR_CAPI_EXPORTED void flyCompileOptionsDestroy(FlyCompileOptions options);
 MLIR_CAPI_EXPORTED void flyCompileOptionsSetFormat(FlyCompileOptions options,
                                                    FlyOutputFormat format);
+/// Asks for a further output, for flyCompilationGetOutput. Code is generated once for all of them.
+MLIR_CAPI_EXPORTED void flyCompileOptionsAddFormat(FlyCompileOptions options,
+                                                   FlyOutputFormat format);
 /// These two have MLIR write to standard error: the IR after each pass, and each pass's time.
 MLIR_CAPI_EXPORTED void flyCompileOptionsEnableIRPrinting(FlyCompileOptions options);
 MLIR_CAPI_EXPORTED void flyCompileOptionsEnableTiming(FlyCompileOptions options);
@@ -98,7 +101,10 @@ static inline bool flyCompilationIsNull(FlyCompilation compilation) { return !co
 
 /// The output. It lasts as long as the compilation, which does not need the context.
 MLIR_CAPI_EXPORTED MlirStringRef flyCompilationGetBytes(FlyCompilation compilation);
-/// 0 for FlyOutputFormatMLIR, which stops before arguments are laid out.
+/// The output in a format that was set or added; empty for any other.
+MLIR_CAPI_EXPORTED MlirStringRef flyCompilationGetOutput(FlyCompilation compilation,
+                                                         FlyOutputFormat format);
+/// 0 for FlyOutputFormatMLIR alone, which stops before arguments are laid out.
 MLIR_CAPI_EXPORTED intptr_t flyCompilationGetNumKernels(FlyCompilation compilation);
 MLIR_CAPI_EXPORTED FlyKernel flyCompilationGetKernel(FlyCompilation compilation, intptr_t index);
 

@@ -10,14 +10,20 @@
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Target.h>
 
+enum { FORMAT_COUNT = FlyOutputFormatReportJSON + 1 };
+
 typedef struct Kernel {
   const char *name;
   FLY_ARRAY(FlyKernelArgument) arguments;
 } Kernel;
 
 typedef struct Compilation {
-  FlyArena arena; // holds this struct too
-  FlyText bytes;
+  FlyArena arena;       // holds this struct too
+  MlirOperation source; // while it is being compiled
+  const FlyChip *chip;
+  FlyOutputFormat format;
+  bool wants[FORMAT_COUNT], wantsLlvm;
+  FlyText outputs[FORMAT_COUNT];
   FLY_ARRAY(Kernel) kernels;
 } Compilation;
 
@@ -36,6 +42,11 @@ void flyCompileOptionsDestroy(FlyCompileOptions options) {
 
 void flyCompileOptionsSetFormat(FlyCompileOptions options, FlyOutputFormat format) {
   ((FlyOptions *)options.ptr)->format = format;
+}
+
+void flyCompileOptionsAddFormat(FlyCompileOptions options, FlyOutputFormat format) {
+  FlyOptions *own = options.ptr;
+  FLY_PUSH(&own->arena, own->addedFormats, format);
 }
 
 void flyCompileOptionsEnableIRPrinting(FlyCompileOptions options) {
@@ -103,51 +114,73 @@ static void describeKernels(Compilation *c, MlirOperation module, LLVMModuleRef 
   flyArenaRelease(&scratch);
 }
 
-static bool emit(Compilation *c, LLVMModuleRef llvm, const FlyChip *chip, FlyOutputFormat format,
-                 FlyDiagnosticSink sink) {
-  if (format == FlyOutputFormatLLVM) {
-    LLVMStripModuleDebugInfo(llvm);
-    char *text = LLVMPrintModuleToString(llvm);
-    flyTextPut(&c->bytes, text);
-    LLVMDisposeMessage(text);
-    return true;
-  }
-  if (format == FlyOutputFormatCodeObject || format == FlyOutputFormatAssembly)
-    return (format == FlyOutputFormatAssembly ? flyTargetEmitAssembly : flyTargetEmitCodeObject)(
-        llvm, chip, sink, &c->bytes);
-  FlyText assembly = {&c->arena};
-  if (!flyTargetEmitAssembly(llvm, chip, sink, &assembly))
+static bool printOptimized(Compilation *c, LLVMModuleRef llvm, FlyDiagnosticSink sink) {
+  if (!flyTargetOptimize(llvm, c->chip, sink))
     return false;
-  flyTargetWriteReport(flyTextString(&assembly), chip, format == FlyOutputFormatReportJSON,
-                       &c->bytes);
+  LLVMStripModuleDebugInfo(llvm);
+  char *text = LLVMPrintModuleToString(llvm);
+  flyTextPut(&c->outputs[FlyOutputFormatLLVM], text);
+  LLVMDisposeMessage(text);
   return true;
 }
 
-static bool compile(Compilation *c, MlirOperation module, const FlyOptions *options,
-                    FlyDiagnosticSink sink) {
-  if (options->format < FlyOutputFormatCodeObject || options->format > FlyOutputFormatReportJSON)
-    return flyOpError(module, "cannot be compiled to the unknown format %d", (int)options->format);
-  const FlyChip *chip = flyChooseChip(module, options);
+static bool emit(void *userData, LLVMModuleRef llvm, FlyDiagnosticSink sink) {
+  Compilation *c = userData;
+  c->kernels.count = 0;
+  for (int format = 0; format < FORMAT_COUNT; ++format)
+    if (format != FlyOutputFormatMLIR)
+      c->outputs[format] = (FlyText){&c->arena};
+  if (!flyTargetPrepare(llvm, c->chip, sink))
+    return false;
+  describeKernels(c, c->source, llvm);
+
+  const bool *wants = c->wants;
+  FlyText assembly = {&c->arena};
+  FlyTargetOutputs code = {0};
+  if (wants[FlyOutputFormatCodeObject])
+    code.codeObject = &c->outputs[FlyOutputFormatCodeObject];
+  if (wants[FlyOutputFormatAssembly] || wants[FlyOutputFormatReport] ||
+      wants[FlyOutputFormatReportJSON])
+    code.assembly = &assembly;
+  bool wantsCode = code.codeObject || code.assembly;
+  if ((wants[FlyOutputFormatLLVM] &&
+       !printOptimized(c, wantsCode ? LLVMCloneModule(llvm) : llvm, sink)) ||
+      (wantsCode && !flyTargetCompile(llvm, c->chip, sink, code)))
+    return false;
+  if (wants[FlyOutputFormatAssembly])
+    c->outputs[FlyOutputFormatAssembly] = assembly;
+  for (int format = FlyOutputFormatReport; format < FORMAT_COUNT; ++format)
+    if (wants[format])
+      flyTargetWriteReport(flyTextString(&assembly), c->chip, format == FlyOutputFormatReportJSON,
+                           &c->outputs[format]);
+  return true;
+}
+
+static bool want(Compilation *c, FlyOutputFormat format) {
+  if ((unsigned)format >= FORMAT_COUNT)
+    return flyOpError(c->source, "cannot be compiled to the unknown format %d", (int)format);
+  c->wants[format] = true;
+  c->wantsLlvm |= format != FlyOutputFormatMLIR;
+  return true;
+}
+
+static bool compile(Compilation *c, const FlyOptions *options, FlyDiagnosticSink sink) {
+  c->format = options->format;
+  bool areKnown = want(c, options->format);
+  FLY_FOR_EACH (format, options->addedFormats)
+    areKnown = areKnown && want(c, *format);
+  c->chip = areKnown ? flyChooseChip(c->source, options) : NULL;
+  if (!c->chip)
+    return false;
   MlirOperation lowered =
-      chip ? flyLowerModule(flySpecializeModule(module, chip, options), chip, options)
-           : (MlirOperation){0};
+      flyLowerModule(flySpecializeModule(c->source, c->chip, options), c->chip, options);
   if (!lowered.ptr)
     return false;
-  if (options->format == FlyOutputFormatMLIR) {
-    mlirOperationPrint(lowered, flyAppendToText, &c->bytes);
-    mlirOperationDestroy(lowered);
-    return true;
-  }
-  LLVMContextRef context = LLVMContextCreate();
-  LLVMModuleRef llvm = flyTranslateModule(lowered, context);
+  c->outputs[FlyOutputFormatMLIR] = (FlyText){&c->arena};
+  if (c->wants[FlyOutputFormatMLIR])
+    mlirOperationPrint(lowered, flyAppendToText, &c->outputs[FlyOutputFormatMLIR]);
+  bool succeeded = !c->wantsLlvm || flyUseTranslation(lowered, emit, c, sink);
   mlirOperationDestroy(lowered);
-  bool succeeded = llvm && flyTargetPrepare(llvm, chip, sink);
-  if (succeeded)
-    describeKernels(c, module, llvm);
-  succeeded = succeeded && flyTargetOptimize(llvm, chip, sink) &&
-              emit(c, llvm, chip, options->format, sink);
-  // The context frees its modules.
-  LLVMContextDispose(context);
   return succeeded;
 }
 
@@ -155,10 +188,10 @@ FlyCompilation flyCompilationCreate(MlirModule module, FlyCompileOptions options
                                     FlyDiagnosticCallback callback, void *userData) {
   FlyArena arena = {0};
   Compilation *c = FLY_NEW(&arena, Compilation);
-  *c = (Compilation){arena, {&c->arena}};
+  *c = (Compilation){arena, mlirModuleGetOperation(module)};
   FlyReporter reporter;
   flyReporterStart(&reporter, mlirModuleGetContext(module), callback, userData);
-  bool succeeded = compile(c, mlirModuleGetOperation(module), options.ptr, reporter.sink);
+  bool succeeded = compile(c, options.ptr, reporter.sink);
   flyReporterEnd(&reporter);
   if (!succeeded)
     flyArenaRelease(&c->arena);
@@ -171,7 +204,13 @@ void flyCompilationDestroy(FlyCompilation compilation) {
 }
 
 MlirStringRef flyCompilationGetBytes(FlyCompilation compilation) {
-  const FlyText *bytes = &((Compilation *)compilation.ptr)->bytes;
+  return flyCompilationGetOutput(compilation, ((Compilation *)compilation.ptr)->format);
+}
+
+MlirStringRef flyCompilationGetOutput(FlyCompilation compilation, FlyOutputFormat format) {
+  if ((unsigned)format >= FORMAT_COUNT)
+    return flyStringRef("");
+  const FlyText *bytes = &((Compilation *)compilation.ptr)->outputs[format];
   return (MlirStringRef){flyTextString(bytes), bytes->length};
 }
 

@@ -139,12 +139,12 @@ static bool linkInto(FlyArena *arena, LLVMModuleRef whole, LLVMModuleRef part,
          flyOpError(source, "cannot join the modules before it: %s", flyTextString(&reason));
 }
 
-LLVMModuleRef flyTranslateModule(MlirOperation lowered, LLVMContextRef context) {
+static LLVMModuleRef translate(MlirOperation lowered, LLVMContextRef context, bool withLines) {
   FlyArena arena = {0};
   FlyOpList modules = gpuModulesOf(&arena, lowered);
   bool succeeded =
       modules.count
-          ? flyAddLineTables(lowered)
+          ? !withLines || flyAddLineTables(lowered)
           : flyOpError(lowered, "holds no gpu.module or fly.entry, so there is nothing to compile");
   LLVMModuleRef whole = NULL;
   for (size_t i = 0; i < modules.count && succeeded; ++i) {
@@ -156,4 +156,29 @@ LLVMModuleRef flyTranslateModule(MlirOperation lowered, LLVMContextRef context) 
     LLVMDisposeModule(whole);
   flyArenaRelease(&arena);
   return succeeded ? whole : NULL;
+}
+
+LLVMModuleRef flyTranslateModule(MlirOperation lowered, LLVMContextRef context) {
+  return translate(lowered, context, true);
+}
+
+static void noteMessage(void *hasSpoken, FlySeverity severity, FlySourceLocation at,
+                        const char *message) {
+  (void)severity, (void)at, (void)message;
+  *(bool *)hasSpoken = true;
+}
+
+bool flyUseTranslation(MlirOperation lowered, FlyTranslationUser *use, void *userData,
+                       FlyDiagnosticSink sink) {
+  bool hasSpoken = false;
+  LLVMContextRef context = LLVMContextCreate();
+  LLVMModuleRef module = translate(lowered, context, false);
+  bool succeeded = module && use(userData, module, (FlyDiagnosticSink){noteMessage, &hasSpoken});
+  if (hasSpoken) {
+    module = translate(lowered, context, true);
+    succeeded = module && use(userData, module, sink);
+  }
+  // The context frees its modules.
+  LLVMContextDispose(context);
+  return succeeded;
 }

@@ -5,6 +5,7 @@
 
 #include "Atoms/Chip.h"
 #include "CAPI/Reporter.h"
+#include "Support/Array.h"
 
 #include <llvm-c/Types.h>
 
@@ -12,6 +13,7 @@ typedef struct FlyOptions {
   FlyArena arena;
   const char *target; // may be empty
   FlyOutputFormat format;
+  FLY_ARRAY(FlyOutputFormat) addedFormats;
   bool printsIr, times;
 } FlyOptions;
 
@@ -31,5 +33,10 @@ bool flyAddLineTables(MlirOperation module);
 // All gpu.modules of a lowered module as one LLVM module with line tables, as it is before
 // flyTargetPrepare. Null on failure.
 LLVMModuleRef flyTranslateModule(MlirOperation lowered, LLVMContextRef context);
+// Hands such a module to `use`, for work that needs lines only in its messages. Line tables are
+// costly, so it first runs without them, unheard, and runs again only if it had something to say.
+typedef bool FlyTranslationUser(void *userData, LLVMModuleRef module, FlyDiagnosticSink sink);
+bool flyUseTranslation(MlirOperation lowered, FlyTranslationUser *use, void *userData,
+                       FlyDiagnosticSink sink);
 
 #endif

@@ -89,12 +89,7 @@ static FlyEntrySignature signatureOf(FlyArena *arena, MlirOperation function) {
   FlyEntrySignature signature = {
       copyString(arena, mlirStringAttrGetValue(flyAttributeOf(function, "sym_name"))),
       placeOf(arena, function)};
-  // A kernel that is already lowered has an LLVM function type.
-  FlySignature types =
-      flyIsFunction(function) ? flySignatureOf(arena, function) : (FlySignature){0};
-  MlirBlock body = flyBodyOf(function);
-  for (intptr_t i = 0; !flyIsFunction(function) && i < mlirBlockGetNumArguments(body); ++i)
-    FLY_PUSH(arena, types.inputs, mlirValueGetType(mlirBlockGetArgument(body, i)));
+  FlySignature types = flySignatureOf(arena, function);
   FLY_FOR_EACH (type, types.inputs)
     addArgument(arena, &signature, *type, flyOpIs(function, "gpu.func"));
   MlirAttribute names = flyAttributeOf(function, FLY_ARGUMENT_NAMES);
@@ -145,8 +140,8 @@ bool flyBuildImage(LLVMModuleRef kernels, const FlyChip *chip, FlyDestination de
   if (destination != FLY_FOR_GPU)
     flyImageAppendIr(&ir, kernels);
   if (destination != FLY_FOR_SIMULATOR &&
-      !(flyTargetPrepare(kernels, chip, sink) && flyTargetOptimize(kernels, chip, sink) &&
-        flyTargetEmitCodeObject(kernels, chip, sink, image)))
+      !(flyTargetPrepare(kernels, chip, sink) &&
+        flyTargetCompile(kernels, chip, sink, (FlyTargetOutputs){image})))
     return false;
   // The driver reads PTX up to a null.
   if (destination != FLY_FOR_SIMULATOR && flyIsNvidia(chip))
@@ -197,6 +192,17 @@ static bool compileHostCode(FlyArena *arena, MlirOperation lowered, LLVMContextR
                                  sink, &result->object);
 }
 
+typedef struct GpuImage {
+  const FlyChip *chip;
+  FlyText *bytes;
+} GpuImage;
+
+static bool buildForGpu(void *userData, LLVMModuleRef kernels, FlyDiagnosticSink sink) {
+  const GpuImage *image = userData;
+  image->bytes->length = 0;
+  return flyBuildImage(kernels, image->chip, FLY_FOR_GPU, sink, image->bytes);
+}
+
 bool flyCompileWholeModule(FlyArena *arena, MlirOperation module, const FlyChip *chip,
                            const FlyOptions *options, FlyDestination destination,
                            FlyDiagnosticSink sink, FlyWholeModule *result) {
@@ -208,8 +214,13 @@ bool flyCompileWholeModule(FlyArena *arena, MlirOperation module, const FlyChip 
   if (!lowered.ptr)
     return false;
   LLVMContextRef context = LLVMContextCreate();
-  LLVMModuleRef kernels = flyTranslateModule(lowered, context);
-  bool ok = kernels && flyBuildImage(kernels, chip, destination, sink, &result->image);
+  bool ok;
+  if (destination == FLY_FOR_GPU) {
+    ok = flyUseTranslation(lowered, buildForGpu, &(GpuImage){chip, &result->image}, sink);
+  } else {
+    LLVMModuleRef kernels = flyTranslateModule(lowered, context);
+    ok = kernels && flyBuildImage(kernels, chip, destination, sink, &result->image);
+  }
   if (ok && result->hostFunctions.count) {
     embedImage(arena, lowered, chip, result);
     ok = compileHostCode(arena, lowered, context, options, destination != FLY_FOR_FILE, sink,

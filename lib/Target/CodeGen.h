@@ -24,10 +24,18 @@ const char *flyTargetCheckCall(FlyArena *arena, const FlyChip *chip, const char 
 // Optimises a prepared module.
 bool flyTargetOptimize(LLVMModuleRef module, const FlyChip *chip, FlyDiagnosticSink sink);
 
-// These two append to `out`. Generating code changes the module, so it serves only once.
+// Appends the assembly of a module as it is. Generating code changes it, so it serves only once.
 bool flyTargetEmitAssembly(LLVMModuleRef module, const FlyChip *chip, FlyDiagnosticSink sink,
                            FlyText *out);
-bool flyTargetEmitCodeObject(LLVMModuleRef module, const FlyChip *chip, FlyDiagnosticSink sink,
-                             FlyText *out);
+
+// Where code is appended; null for what is not wanted.
+typedef struct FlyTargetOutputs {
+  FlyText *codeObject, *assembly;
+} FlyTargetOutputs;
+
+// Optimises a prepared module and generates its code, once for both outputs, and on several threads
+// if it has several kernels. The sink hears only from the caller's thread.
+bool flyTargetCompile(LLVMModuleRef module, const FlyChip *chip, FlyDiagnosticSink sink,
+                      FlyTargetOutputs outputs);
 
 #endif

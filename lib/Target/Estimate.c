@@ -98,13 +98,13 @@ void flyEstimateCycles(FlyKernelUsages kernels, const FlyChip *chip, bool outsid
   }
   if (work.regions.count && !flyIsNvidia(chip)) {
     FlyText reply = {&arena};
-    work.machine = flyTargetCreateMachine(chip);
+    work.machine = flyTargetBorrowMachine(chip);
     if (flyRunIsolated(estimateAll, &work, &reply) == FLY_ISOLATED_FINISHED &&
         reply.length == work.regions.count * sizeof(FlyEstimate))
       for (size_t i = 0; i < work.regions.count; ++i)
         memcpy(&work.regions.items[i]->estimate, reply.data + i * sizeof(FlyEstimate),
                sizeof(FlyEstimate));
-    LLVMDisposeTargetMachine(work.machine);
+    flyTargetReturnMachine(chip, work.machine);
   }
   flyArenaRelease(&arena);
 }

@@ -1,12 +1,12 @@
-// Driving LLVM: its target machine, its passes and its back end, with its diagnostics sent to the
+// Driving LLVM: its passes and its back end, with its diagnostics sent to the
 // job's sink. Without a handler LLVM exits on an error; with one it carries on and reports success,
 // so errors are counted here.
 
+#include "Target/Assembler.h"
 #include "Target/Steps.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Transforms/PassBuilder.h>
-#include <pthread.h>
 
 enum { MAX_REPORTED_ERRORS = 20 };
 
@@ -66,26 +66,8 @@ bool flyTargetEnd(FlyTargetJob *job) {
   return job->errors == 0;
 }
 
-static void registerBackEnd(void) {
-  LLVMInitializeAMDGPUTargetInfo();
-  LLVMInitializeAMDGPUTarget();
-  LLVMInitializeAMDGPUTargetMC();
-  LLVMInitializeAMDGPUAsmPrinter();
-  LLVMInitializeAMDGPUAsmParser();
-  LLVMInitializeAMDGPUDisassembler();
-}
-
-LLVMTargetMachineRef flyTargetCreateMachine(const FlyChip *chip) {
-  if (flyIsNvidia(chip))
-    return flyTargetCreatePtxMachine();
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, registerBackEnd);
-  return LLVMCreateTargetMachine(LLVMGetTargetFromName("amdgcn"), FLY_AMDGPU_TRIPLE, chip->name, "",
-                                 LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelDefault);
-}
-
 void flyTargetRunPasses(FlyTargetJob *job, const char *pipeline) {
-  LLVMTargetMachineRef machine = flyTargetCreateMachine(job->chip);
+  LLVMTargetMachineRef machine = flyTargetBorrowMachine(job->chip);
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
   // Pairs of 16- and 32-bit operations become the packed instructions.
   LLVMPassBuilderOptionsSetSLPVectorization(options, true);
@@ -96,7 +78,7 @@ void flyTargetRunPasses(FlyTargetJob *job, const char *pipeline) {
     LLVMDisposeErrorMessage(message);
   }
   LLVMDisposePassBuilderOptions(options);
-  LLVMDisposeTargetMachine(machine);
+  flyTargetReturnMachine(job->chip, machine);
 }
 
 static void dropLineTables(FlyTargetJob *job) {
@@ -124,8 +106,56 @@ void flyTargetGenerateWith(FlyTargetJob *job, LLVMTargetMachineRef machine,
   LLVMDisposeMemoryBuffer(buffer);
 }
 
-void flyTargetGenerate(FlyTargetJob *job, LLVMCodeGenFileType type, FlyText *out) {
-  LLVMTargetMachineRef machine = flyTargetCreateMachine(job->chip);
-  flyTargetGenerateWith(job, machine, type, out);
-  LLVMDisposeTargetMachine(machine);
+// Whatever LLVM had to say of the module, it has said while generating the assembly.
+static void keepError(void *userData, FlySeverity severity, FlySourceLocation at,
+                      const char *message) {
+  const FlyDiagnosticSink *sink = userData;
+  if (severity == FLY_ERROR)
+    sink->handle(sink->userData, severity, at, message);
+}
+
+// They hold only the comments on each kernel's resources, and a generated object has none.
+static const char *withoutCommentSections(FlyArena *arena, const char *assembly) {
+  FlyText rest = {arena};
+  for (const char *line; (line = strstr(assembly, "\t.section\t.AMDGPU.csdata"));
+       assembly = line + strcspn(line, "\n"))
+    flyTextAppend(&rest, assembly, (size_t)(line - assembly));
+  flyTextPut(&rest, assembly);
+  return rest.data;
+}
+
+// Assembling takes a small share of the time of generating code again. That is left for the text
+// which LLVM writes but does not read.
+static void generateBoth(FlyTargetJob *job, LLVMTargetMachineRef machine,
+                         FlyTargetOutputs outputs) {
+  LLVMModuleRef module = job->module, spare = LLVMCloneModule(module);
+  size_t start = outputs.assembly->length;
+  flyTargetGenerateWith(job, machine, LLVMAssemblyFile, outputs.assembly);
+  LLVMMemoryBufferRef object =
+      job->errors ? NULL
+                  : flyAssemble(machine, withoutCommentSections(
+                                             &job->arena, flyTextString(outputs.assembly) + start));
+  if (object) {
+    flyTextAppend(outputs.codeObject, LLVMGetBufferStart(object), LLVMGetBufferSize(object));
+  } else if (!job->errors) {
+    FlyDiagnosticSink sink = job->sink;
+    job->sink = (FlyDiagnosticSink){keepError, &sink};
+    job->module = spare;
+    flyTargetGenerateWith(job, machine, LLVMObjectFile, outputs.codeObject);
+    job->module = module;
+    job->sink = sink;
+  }
+  LLVMDisposeMemoryBuffer(object);
+  LLVMDisposeModule(spare);
+}
+
+void flyTargetGenerate(FlyTargetJob *job, FlyTargetOutputs outputs) {
+  LLVMTargetMachineRef machine = flyTargetBorrowMachine(job->chip);
+  if (!outputs.assembly)
+    flyTargetGenerateWith(job, machine, LLVMObjectFile, outputs.codeObject);
+  else if (!outputs.codeObject)
+    flyTargetGenerateWith(job, machine, LLVMAssemblyFile, outputs.assembly);
+  else
+    generateBoth(job, machine, outputs);
+  flyTargetReturnMachine(job->chip, machine);
 }

@@ -16,11 +16,11 @@ static void setTarget(FlyTargetJob *job) {
     return;
   }
   LLVMSetTarget(job->module, flyTripleOf(job->chip));
-  LLVMTargetMachineRef machine = flyTargetCreateMachine(job->chip);
+  LLVMTargetMachineRef machine = flyTargetBorrowMachine(job->chip);
   LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine);
   LLVMSetModuleDataLayout(job->module, layout);
   LLVMDisposeTargetData(layout);
-  LLVMDisposeTargetMachine(machine);
+  flyTargetReturnMachine(job->chip, machine);
   if (isNvidia)
     return flyTargetDefineSharedMemory(job);
 

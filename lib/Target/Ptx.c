@@ -49,7 +49,7 @@ void flyTargetEmitPtx(FlyTargetJob *job, FlyText *out) {
   bool isLarge = hasLargeSharedMemory(job);
   flyTargetPredicateAccesses(job);
   FlyText ptx = {&job->arena};
-  flyTargetGenerateSafely(job, LLVMAssemblyFile, &ptx);
+  flyTargetGenerateSafely(job, (FlyTargetOutputs){.assembly = &ptx});
   const char *text = flyTextString(&ptx), *line = strstr(text, target);
   if (line && !isLarge && !strstr(text, "wgmma.") && !strstr(text, "setmaxnreg.")) {
     flyTextAppend(out, text, (size_t)(line - text) + strlen(target) - 1);

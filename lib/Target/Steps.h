@@ -3,8 +3,8 @@
 #ifndef FLY_TARGET_STEPS_H
 #define FLY_TARGET_STEPS_H
 
-#include "Atoms/Chip.h"
 #include "Support/Map.h"
+#include "Target/CodeGen.h"
 #include "Target/Ir.h"
 
 #include <llvm-c/TargetMachine.h>
@@ -43,13 +43,24 @@ void flyTargetBegin(FlyTargetJob *job, LLVMModuleRef module, const FlyChip *chip
 bool flyTargetEnd(FlyTargetJob *job);
 // `at` is an instruction, a function, or null for the whole module.
 FLY_PRINTF(3) void flyTargetError(FlyTargetJob *job, LLVMValueRef at, const char *format, ...);
-// The caller disposes of it.
-LLVMTargetMachineRef flyTargetCreateMachine(const FlyChip *chip);
 void flyTargetRunPasses(FlyTargetJob *job, const char *pipeline);
-// Appends assembly or a relocatable object, and drops the line tables to do so.
-void flyTargetGenerate(FlyTargetJob *job, LLVMCodeGenFileType type, FlyText *out);
+// These drop the line tables. The object is relocatable.
+void flyTargetGenerate(FlyTargetJob *job, FlyTargetOutputs outputs);
 void flyTargetGenerateWith(FlyTargetJob *job, LLVMTargetMachineRef machine,
                            LLVMCodeGenFileType type, FlyText *out);
+
+// Machine.c
+LLVMTargetMachineRef flyTargetBorrowMachine(const FlyChip *chip);
+void flyTargetReturnMachine(const FlyChip *chip, LLVMTargetMachineRef machine);
+
+// Parts.c. Runs `step`, which gives a relocatable object, on each part of the module, and joins the
+// results. False, with nothing done, if the module is better left whole.
+enum { FLY_MAX_PARTS = 8 };
+typedef void FlyTargetStep(FlyTargetJob *job, FlyTargetOutputs outputs);
+bool flyTargetCompileInParts(FlyTargetJob *job, FlyTargetStep *step, FlyTargetOutputs outputs);
+
+// Link.c. Takes up to FLY_MAX_PARTS objects.
+void flyTargetLink(FlyTargetJob *job, const FlyText *objects, size_t count, FlyText *out);
 
 // Prepare.c
 // The static LDS of a kernel and its callees, without padding.
@@ -83,6 +94,6 @@ void flyTargetEmitPtx(FlyTargetJob *job, FlyText *out);
 void flyTargetPredicateAccesses(FlyTargetJob *job);
 
 // Trial.c. As flyTargetGenerate, but what would abort LLVM is a located error.
-void flyTargetGenerateSafely(FlyTargetJob *job, LLVMCodeGenFileType type, FlyText *out);
+void flyTargetGenerateSafely(FlyTargetJob *job, FlyTargetOutputs outputs);
 
 #endif

@@ -26,7 +26,7 @@ static bool isOrdinaryType(LLVMTypeRef type) {
     return true;
   case LLVMIntegerTypeKind: {
     unsigned bits = LLVMGetIntTypeWidth(type);
-    return bits == 1 || (bits >= 8 && bits <= 128 && (bits & (bits - 1)) == 0);
+    return bits <= 128 && (bits & (bits - 1)) == 0;
   }
   case LLVMPointerTypeKind: {
     unsigned space = LLVMGetPointerAddressSpace(type);
@@ -35,6 +35,9 @@ static bool isOrdinaryType(LLVMTypeRef type) {
   case LLVMVectorTypeKind: {
     unsigned count = LLVMGetVectorSize(type);
     LLVMTypeRef element = LLVMGetElementType(type);
+    if (LLVMGetTypeKind(element) == LLVMIntegerTypeKind && LLVMGetIntTypeWidth(element) > 1 &&
+        LLVMGetIntTypeWidth(element) < 8)
+      return false;
     if ((count & (count - 1)) == 0)
       return count <= MAX_ORDINARY_ELEMENTS && isOrdinaryType(element);
     // The inputs of 6-bit matrix instructions.
@@ -55,6 +58,21 @@ static unsigned addressSpaceOfOperand(LLVMValueRef instruction, unsigned index) 
   return LLVMGetPointerAddressSpace(LLVMTypeOf(LLVMGetOperand(instruction, index)));
 }
 
+// Inline assembly without an instruction, which only holds a 32-bit value in a VGPR.
+static bool isPin(LLVMValueRef call) {
+  LLVMValueRef assembly = LLVMIsAInlineAsm(LLVMGetCalledValue(call));
+  if (!assembly)
+    return false;
+  size_t textLength, length;
+  LLVMGetInlineAsmAsmString(assembly, &textLength);
+  const char *constraints = LLVMGetInlineAsmConstraintString(assembly, &length);
+  LLVMTypeRef type = LLVMTypeOf(call);
+  LLVMContextRef context = LLVMGetTypeContext(type);
+  return !textLength && length == strlen("=v,0") && !memcmp(constraints, "=v,0", length) &&
+         (type == LLVMInt32TypeInContext(context) || type == LLVMFloatTypeInContext(context)) &&
+         type == LLVMTypeOf(LLVMGetOperand(call, 0));
+}
+
 static bool isKnownSafe(FlyTargetJob *job, LLVMValueRef instruction) {
   if (!isOrdinaryType(LLVMTypeOf(instruction)))
     return false;
@@ -63,7 +81,7 @@ static bool isKnownSafe(FlyTargetJob *job, LLVMValueRef instruction) {
       return false;
   switch (LLVMGetInstructionOpcode(instruction)) {
   case LLVMCall:
-    return flyTargetKnowsIntrinsic(job, instruction);
+    return isPin(instruction) || flyTargetKnowsIntrinsic(job, instruction);
   case LLVMLoad:
     return !LLVMIsAtomic(instruction) && addressSpaceOfOperand(instruction, 0) != 8;
   case LLVMStore: {
@@ -182,12 +200,12 @@ static void keepOnly(FlyTargetJob *job, LLVMValueRef suspect) {
 
 typedef struct Trial {
   FlyTargetJob *job;
-  LLVMCodeGenFileType type;
   LLVMValueRef only; // null for the whole module
+  bool wantsAssembly;
 } Trial;
 
 // The child's reply is a run of these, each followed by its file name and its text, and then, after
-// one with neither, the code.
+// one with neither, the object's size, the object and the assembly.
 typedef struct Message {
   FlySeverity severity;
   unsigned line, column;
@@ -209,28 +227,23 @@ static void runTrial(void *userData, FlyText *reply) {
   if (trial->only)
     keepOnly(job, trial->only);
   bool hasEncoding = !flyIsNvidia(job->chip);
-  LLVMModuleRef spare =
-      hasEncoding && trial->type == LLVMAssemblyFile ? LLVMCloneModule(job->module) : NULL;
-  FlyText code = {&job->arena};
-  flyTargetGenerate(job, hasEncoding ? LLVMObjectFile : LLVMAssemblyFile, &code);
+  FlyText object = {&job->arena}, assembly = {&job->arena};
+  flyTargetGenerate(job,
+                    (FlyTargetOutputs){hasEncoding ? &object : NULL,
+                                       trial->wantsAssembly || !hasEncoding ? &assembly : NULL});
   if (!job->errors && hasEncoding)
-    checkEncodings(job, &code);
-  if (!job->errors && spare) {
-    // It has given its warnings once.
-    job->sink.userData = &(FlyText){&job->arena};
-    job->module = spare;
-    code.length = 0;
-    flyTargetGenerate(job, LLVMAssemblyFile, &code);
-  }
+    checkEncodings(job, &object);
   flyTextAppend(reply, (const char *)&(Message){0}, sizeof(Message));
-  flyTextAppend(reply, code.data, code.length);
+  flyTextAppend(reply, (const char *)&object.length, sizeof object.length);
+  flyTextAppend(reply, object.data, object.length);
+  flyTextAppend(reply, assembly.data, assembly.length);
 }
 
 typedef struct Outcome {
   const char *failure; // the first error, or null
   FlySourceLocation location;
-  const char *code;
-  size_t codeBytes;
+  const char *object, *assembly;
+  size_t objectBytes;
 } Outcome;
 
 // "Cannot select: t7: i32 = ..." goes on with a dump of LLVM's graph.
@@ -265,8 +278,9 @@ static Outcome attempt(Trial trial) {
     else if (message.severity == FLY_WARNING && !trial.only)
       job->sink.handle(job->sink.userData, FLY_WARNING, at, next + message.fileBytes);
   }
-  outcome.code = next;
-  outcome.codeBytes = reply.data + reply.length - next;
+  memcpy(&outcome.objectBytes, next, sizeof outcome.objectBytes);
+  outcome.object = next + sizeof outcome.objectBytes;
+  outcome.assembly = outcome.object + outcome.objectBytes;
   return outcome;
 }
 
@@ -294,13 +308,13 @@ static const char *withoutPlace(const char *failure) {
   return failure;
 }
 
-static void blame(FlyTargetJob *job, FlyIrValues suspects, Outcome whole) {
+static void blame(FlyTargetJob *job, FlyIrValues suspects, Outcome whole, bool wantsAssembly) {
   const char *reason = withoutPlace(whole.failure);
   for (size_t i = 0; i < suspects.count && i < MAX_SUSPECTS_TRIED; ++i) {
     LLVMValueRef suspect = suspects.items[i];
     if (LLVMIsATerminatorInst(suspect) || LLVMIsAPHINode(suspect))
       continue;
-    const char *failure = attempt((Trial){job, LLVMObjectFile, suspect}).failure;
+    const char *failure = attempt((Trial){job, suspect, wantsAssembly}).failure;
     if (failure && !strcmp(withoutPlace(failure), reason)) {
       flyTargetError(job, suspect, "cannot compile %s for %s: %s",
                      describeSuspect(&job->arena, suspect), job->chip->name, reason);
@@ -315,18 +329,20 @@ static void blame(FlyTargetJob *job, FlyIrValues suspects, Outcome whole) {
               job->chip->name, whole.failure);
 }
 
-void flyTargetGenerateSafely(FlyTargetJob *job, LLVMCodeGenFileType type, FlyText *out) {
+void flyTargetGenerateSafely(FlyTargetJob *job, FlyTargetOutputs outputs) {
   FlyIrValues suspects = findSuspects(job);
   size_t assemblyLength;
   LLVMGetModuleInlineAsm(job->module, &assemblyLength);
   // What is known to be safe is known of AMD's back end alone.
   if (!suspects.count && !assemblyLength && !flyIsNvidia(job->chip)) {
-    flyTargetGenerate(job, type, out);
+    flyTargetGenerate(job, outputs);
     return;
   }
-  Outcome outcome = attempt((Trial){job, type});
+  Outcome outcome = attempt((Trial){job, .wantsAssembly = outputs.assembly});
   if (outcome.failure)
-    blame(job, suspects, outcome);
-  else
-    flyTextAppend(out, outcome.code, outcome.codeBytes);
+    return blame(job, suspects, outcome, outputs.assembly);
+  if (outputs.codeObject)
+    flyTextAppend(outputs.codeObject, outcome.object, outcome.objectBytes);
+  if (outputs.assembly)
+    flyTextPut(outputs.assembly, outcome.assembly);
 }

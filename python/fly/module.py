@@ -90,14 +90,23 @@ class Module:
 
     def emit(self, target: str, form: Format = "hsaco") -> bytes:
         """What `fly compile --emit` writes, or `fly report` as text or JSON."""
-        if form not in _FORMATS:
-            raise Error(f"unknown format {form!r}: there are {', '.join(_FORMATS)}")
+        return self.emit_each(target, form)[0]
+
+    def emit_each(self, target: str, first: Format, *others: Format) -> list[bytes]:
+        """As `emit` for each of the formats, from one compilation."""
+        for form in (first, *others):
+            if form not in _FORMATS:
+                raise Error(f"unknown format {form!r}: there are {', '.join(_FORMATS)}")
         fly = library()
+        numbers = [_FORMATS.index(form) for form in (first, *others)]
         options = fly.flyCompileOptionsCreate(String.of(target))
-        fly.flyCompileOptionsSetFormat(options, _FORMATS.index(form))
+        fly.flyCompileOptionsSetFormat(options, numbers[0])
+        for number in numbers[1:]:
+            fly.flyCompileOptionsAddFormat(options, number)
         compilation = fly.flyCompilationCreate(self.handle, options, *self._reporting)
         try:
-            return bytes(fly.flyCompilationGetBytes(self._inbox.settle(compilation)))
+            self._inbox.settle(compilation)
+            return [bytes(fly.flyCompilationGetOutput(compilation, n)) for n in numbers]
         finally:
             fly.flyCompilationDestroy(compilation)
             fly.flyCompileOptionsDestroy(options)

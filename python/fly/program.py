@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import functools
+import json
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
@@ -188,16 +189,26 @@ class Program:
         self.entry()(*positional, stream=stream, **named)
 
     @functools.cached_property
+    def _outputs(self) -> list[bytes]:
+        """The three together take little longer than one, unless the report may run ptxas."""
+        target = self.device.target
+        if target.startswith("sm_"):
+            return self.module.emit_each(target, "hsaco", "asm")
+        return self.module.emit_each(target, "hsaco", "asm", "json")
+
+    @property
     def code_object(self) -> bytes:
-        return self.module.emit(self.device.target)
+        return self._outputs[0]
 
     @functools.cached_property
     def assembly(self) -> str:
-        return self.module.emit(self.device.target, "asm").decode()
+        return self._outputs[1].decode()
 
     @functools.cached_property
     def report(self) -> list[dict[str, Any]]:
-        return self.module.report(self.device.target)
+        if len(self._outputs) < 3:
+            return self.module.report(self.device.target)
+        return list(json.loads(self._outputs[2])["kernels"])
 
 
 def compile(

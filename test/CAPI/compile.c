@@ -127,6 +127,28 @@ static void testCodeObjectAndArguments(MlirModule module) {
   flyCompilationDestroy(assembly);
 }
 
+static void testSeveralOutputsAreThoseOfSeveralCompilations(MlirModule module) {
+  Log log = {""};
+  FlyCompileOptions options = flyCompileOptionsCreate(str("gfx950"));
+  for (int format = FlyOutputFormatAssembly; format <= FlyOutputFormatReportJSON; ++format)
+    flyCompileOptionsAddFormat(options, format);
+  FlyCompilation all = flyCompilationCreate(module, options, record, &log);
+  for (int format = 0; format <= FlyOutputFormatReportJSON; ++format) {
+    FlyCompilation one = compile(module, "gfx950", format, record, &log);
+    CHECK(mlirStringRefEqual(flyCompilationGetOutput(all, format), flyCompilationGetBytes(one)) &&
+              !flyCompilationGetOutput(one, format ^ 1).length &&
+              !flyCompilationGetOutput(one, (FlyOutputFormat)7).length,
+          "format %d", format);
+    flyCompilationDestroy(one);
+  }
+  flyCompilationDestroy(all);
+  flyCompileOptionsAddFormat(options, (FlyOutputFormat)7);
+  CHECK(flyCompilationIsNull(flyCompilationCreate(module, options, record, &log)) &&
+            strstr(log.text, "the unknown format 7"),
+        "%s", log.text);
+  flyCompileOptionsDestroy(options);
+}
+
 static void testOwnPassManager(MlirModule module) {
   Log log = {""};
   MlirPassManager passes = mlirPassManagerCreate(mlirModuleGetContext(module));
@@ -181,6 +203,7 @@ int main(void) {
     return puts(log.text), 1;
   testErrorsLeaveTheContextUsable(module);
   testCodeObjectAndArguments(module);
+  testSeveralOutputsAreThoseOfSeveralCompilations(module);
   testOwnPassManager(module);
   testInferredOps(context);
   mlirModuleDestroy(module);

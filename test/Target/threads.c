@@ -42,8 +42,8 @@ static void compile(const char *operation, FlyText *result) {
   LLVMModuleRef module;
   FlyDiagnosticSink sink = {keep, result};
   if (!LLVMParseIRInContext2(context, buffer, &module, NULL) &&
-      flyTargetPrepare(module, flyChips, sink) && flyTargetOptimize(module, flyChips, sink))
-    flyTargetEmitCodeObject(module, flyChips, sink, result);
+      flyTargetPrepare(module, flyChips, sink))
+    flyTargetCompile(module, flyChips, sink, (FlyTargetOutputs){result});
   LLVMDisposeMemoryBuffer(buffer);
   LLVMContextDispose(context);
 }

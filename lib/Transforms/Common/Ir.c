@@ -1,6 +1,7 @@
 #include "Transforms/Common/Ir.h"
 
 #include <mlir-c/Diagnostics.h>
+#include <mlir-c/Dialect/LLVM.h>
 
 bool flyOpIs(MlirOperation op, const char *name) {
   if (!op.ptr)
@@ -158,6 +159,14 @@ bool flyIsFunction(MlirOperation op) {
 FlySignature flySignatureOf(FlyArena *arena, MlirOperation function) {
   MlirType type = mlirTypeAttrGetValue(flyAttributeOf(function, "function_type"));
   FlySignature signature = {0};
+  if (!mlirTypeIsAFunction(type)) {
+    for (intptr_t i = 0; i < mlirLLVMFunctionTypeGetNumInputs(type); ++i)
+      FLY_PUSH(arena, signature.inputs, mlirLLVMFunctionTypeGetInput(type, i));
+    MlirType result = mlirLLVMFunctionTypeGetReturnType(type);
+    if (result.ptr != mlirLLVMVoidTypeGet(mlirTypeGetContext(type)).ptr)
+      FLY_PUSH(arena, signature.results, result);
+    return signature;
+  }
   for (intptr_t i = 0; i < mlirFunctionTypeGetNumInputs(type); ++i)
     FLY_PUSH(arena, signature.inputs, mlirFunctionTypeGetInput(type, i));
   for (intptr_t i = 0; i < mlirFunctionTypeGetNumResults(type); ++i)

@@ -81,6 +81,7 @@ typedef struct FlySignature {
   FlyTypeList inputs, results;
 } FlySignature;
 
+// Takes an llvm.func too.
 FlySignature flySignatureOf(FlyArena *arena, MlirOperation function);
 void flySetSignature(MlirOperation function, FlySignature signature);
 // For a function without results, whose block has all its arguments.

@@ -30,16 +30,14 @@ static bool compile(LLVMModuleRef module, const FlyChip *chip, const char *goal,
     return false;
   if (!strcmp(goal, "prepared"))
     return putModule(module, out);
-  if (!flyTargetOptimize(module, chip, sink))
-    return false;
   if (!strcmp(goal, "optimized"))
-    return putModule(module, out);
+    return flyTargetOptimize(module, chip, sink) && putModule(module, out);
   if (!strcmp(goal, "hsaco"))
-    return flyTargetEmitCodeObject(module, chip, sink, out);
+    return flyTargetCompile(module, chip, sink, (FlyTargetOutputs){out});
   if (!strcmp(goal, "asm"))
-    return flyTargetEmitAssembly(module, chip, sink, out);
+    return flyTargetCompile(module, chip, sink, (FlyTargetOutputs){.assembly = out});
   FlyText assembly = {out->arena};
-  if (!flyTargetEmitAssembly(module, chip, sink, &assembly))
+  if (!flyTargetCompile(module, chip, sink, (FlyTargetOutputs){.assembly = &assembly}))
     return false;
   flyTargetWriteReport(flyTextString(&assembly), chip, !strcmp(goal, "json"), out);
   return true;
