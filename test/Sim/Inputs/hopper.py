@@ -152,7 +152,7 @@ def roles(start, warps, end=(), parameters="", attributes=""):
     the number of a warp in its cluster, or a range of them."""
     lines = [
         # The first variable that is used lies at 0, where descriptors expect the tile.
-        f"%origin = ptrtoint {SHARED} @tile to i32",
+        f'call void asm sideeffect "", "l"({SHARED} @tile)',
         "%inWarp = and i32 %lane, 31",
         "%isFirst = icmp eq i32 %inWarp, 0",
         "%rank = call i32 @llvm.nvvm.read.ptx.sreg.cluster.ctarank()",

@@ -62,9 +62,9 @@ POLL = f"""%state = call i64 @llvm.nvvm.mbarrier.arrive.shared({mbarrier(0)})
   call void @llvm.assume(i1 %right)"""
 check(None, {0: [POLL]}, [64])
 
-# Of many readers, any one that does not report back is found.
+# Of many readers, any one that does not report back is found, though the others read later.
 for late in (None, 1, 2, 3, 4, 5):
-    readers = {i: [wait(0, 0), read(0), arrive(1)] for i in range(1, 6)}
+    readers = {i: [wait(0, 0), sync(i, 32), sync(i, 32), read(0), arrive(1)] for i in range(1, 6)}
     if late:
         readers[late] = [wait(0, 0), arrive(1), read(0)]
     writer = {0: [write(0), arrive(0), wait(1, 0), write(0)]}

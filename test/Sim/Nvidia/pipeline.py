@@ -3,6 +3,7 @@
 a producer and two consumers around a ring of stages. Each step of its protocol is needed."""
 
 import re
+import subprocess
 
 import numpy as np
 from hopper import (
@@ -84,6 +85,12 @@ found = counts(gemm(), *arguments, grid=2, block=288)
 product = np.pad(a.astype(np.float64) @ b.T.astype(np.float64), [(0, 6), (0, 0)])
 same(c + 0, np.stack([fragment(rows) for rows in np.split(product, 4)]) + 0, "the product")
 assert found["global_bytes_read"] == a.nbytes + b.nbytes
+
+command = ["opt", "-mtriple=nvptx64-nvidia-cuda", "-O3", "-S"]
+optimised = subprocess.check_output(command, input=gemm(), text=True)
+written, c[...] = c.copy(), 0
+counts(optimised, *arguments, grid=2, block=288)
+same(c, written, "the product after optimisation")
 
 for flaw, message in {
     "no wait for room": "missing wait|LDS race|too many arrivals",
