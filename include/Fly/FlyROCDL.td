@@ -10,16 +10,17 @@ class FlyROCDL_Type<string className, string name, string what, string details>
 
 def FlyROCDL_BufferCopyType : FlyROCDL_Type<"BufferCopy", "cdna3.buffer_copy",
     "A load or store through a buffer descriptor", [{
-  `<128, cache = 2>`; the cache policy is optional. The field `soffset` counts elements.
+  `<128, cache = 2>`; the cache policy is optional. The fields `soffset` and `unchecked_soffset`
+  count elements.
 }]>;
 def FlyROCDL_BufferCopyLdsType : FlyROCDL_Type<"BufferCopyLds", "cdna3.buffer_copy_lds",
     "A load from a buffer straight into LDS", [{
-  `<32>` or `<128>`. The destination is the wave's; lanes land 4 or 16 bytes apart. The field
-  `soffset` counts elements, and `imm_offset` bytes.
+  `<32>` or `<128>`. The destination is the wave's; lanes land 4 or 16 bytes apart. The fields
+  `soffset` and `unchecked_soffset` count elements, and `imm_offset` bytes.
 }]>;
 def FlyROCDL_BufferAtomicType : FlyROCDL_Type<"BufferAtomic", "cdna3.buffer_atomic",
     "An atomic update through a buffer descriptor", [{
-  `<add, vector<2xf16>>`. The field `soffset` counts elements.
+  `<add, vector<2xf16>>`. The fields `soffset` and `unchecked_soffset` count elements.
 }]>;
 def FlyROCDL_LdsReadTransType : FlyROCDL_Type<"LdsReadTrans", "cdna4.lds_read_trans",
     "gfx950's transposing read of LDS", [{

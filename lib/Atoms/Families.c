@@ -46,8 +46,9 @@ static const FlyParameter wmmaScale[] = {SIGNATURE,
                                          KEYED("blockSize", blockSize, 16, 32),
                                          {0}};
 
-static const FlyField bufferFields[] = {{"soffset", 32}, {0}};
-static const FlyField bufferToLdsFields[] = {{"soffset", 32}, {"imm_offset", 32}, {0}};
+static const FlyField bufferFields[] = {{"soffset", 32}, {"unchecked_soffset", 32}, {0}};
+static const FlyField bufferToLdsFields[] = {
+    {"soffset", 32}, {"imm_offset", 32}, {"unchecked_soffset", 32}, {0}};
 static const FlyField scaleFields[] = {
     {"scale_a", 32, FLY_UNIT_SCALES}, {"scale_b", 32, FLY_UNIT_SCALES}, {0}};
 // clang-format off

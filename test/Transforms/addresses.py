@@ -266,7 +266,9 @@ def test_booleans_take_a_byte_each():
     assert out.tolist() == [1, 0, 1, 9]
 
 
-def buffer_read(chip, size, count, flags=0x27000, soffset=None, offset=0):
+def buffer_read(
+    chip, size, count, flags=0x27000, soffset=None, offset=0, field="soffset", **options
+):
     k = Kernel(pointer("f16"), pointer("f16"), "i64", "i64", "i32")
     source = k.op(
         "add_offset",
@@ -278,11 +280,10 @@ def buffer_read(chip, size, count, flags=0x27000, soffset=None, offset=0):
         k.assign(*views[::-1])
     else:
         atom = k.copy_atom(f"!fly_rocdl.cdna3.buffer_copy<{16 * count}>", 16)
-        k.do("copy", k.set(atom, "soffset", k.arguments[4]), *views)
+        k.do("copy", k.set(atom, field, k.arguments[4]), *views)
     out = np.full(count, -1, np.float16)
-    run(
-        k, out, 1 + iota(256, np.float16), np.int64(size), np.int64(offset), soffset or 0, chip=chip
-    )
+    arguments = out, 1 + iota(256, np.float16), np.int64(size), np.int64(offset), soffset or 0
+    simtest.run(compile_to("llvm", k, chip), chip, *arguments, block=1, **options)
     return out.tolist()
 
 
@@ -290,6 +291,12 @@ def test_buffers_are_bounded_on_every_chip_whatever_the_front_end_passed():
     for chip in simtest.CHIPS:
         for flags in 0x27000, 0x21027000:
             assert buffer_read(chip, 8, 8, flags) == [1, 2, 3, 4, 0, 0, 0, 0], chip
+
+
+def test_an_unchecked_soffset_stays_scalar():
+    unchecked = {"soffset": 8, "field": "unchecked_soffset"}
+    assert buffer_read("gfx942", 512, 8, **unchecked) == [*range(9, 17)]
+    buffer_read("gfx942", 24, 8, **unchecked, warning="only soffset puts this access out of bounds")
 
 
 def test_buffer_edges():

@@ -1,6 +1,6 @@
 // RUN: fly-opt %s --split-input-file --verify-diagnostics --convert-fly-to-rocdl | FileCheck %s
 
-// CHECK: @types(!llvm.ptr, !llvm.ptr<1>, !llvm.ptr<3>, !llvm.ptr<5>, !llvm.ptr, !llvm.struct<(ptr<8>, i32)>, !llvm.struct<()>, !llvm.struct<(i32, i32)>, vector<2xi4>) -> i8
+// CHECK: @types(!llvm.ptr, !llvm.ptr<1>, !llvm.ptr<3>, !llvm.ptr<5>, !llvm.ptr, !llvm.struct<(ptr<8>, i32)>, !llvm.struct<()>, !llvm.struct<(i32, i32, i32)>, vector<2xi4>) -> i8
 func.func private @types(!fly.ptr<f32, generic>, !fly.memref<f32, global, 4:1>, !fly.ptr<f32, shared>,
     !fly.ptr<f32, register>, !fly.ptr<f32, 9>, !fly.ptr<f32, #fly_rocdl.buffer_desc>,
     !fly.copy_atom<!fly.universal_copy<32>, 32>,

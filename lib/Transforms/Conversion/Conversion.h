@@ -31,7 +31,7 @@ typedef struct FlyPlace {
 } FlyPlace;
 
 typedef struct FlyBufferOptions {
-  MlirValue scalarOffset; // in elements; may be null
+  MlirValue scalarOffset, uncheckedOffset; // in elements; may be null
   int64_t cache;
 } FlyBufferOptions;
 
@@ -105,8 +105,10 @@ void flyStore(FlyConversion *c, FlyPlace place, MlirValue value, FlyBufferOption
 MlirValue flyReadOperand(FlyConversion *c, MlirValue operand, FlyNumber type,
                          FlyBufferOptions options);
 
-// Copy.c and Mma.c. These give the op's result, or null if it has none.
+// Copy.c and Mma.c
 
+FlyBufferOptions flyCopyOptions(FlyConversion *c, const FlyCopy *copy);
+// These give the op's result, or null if it has none.
 MlirValue flyConvertCopyCall(FlyConversion *c);
 MlirValue flyConvertMmaCall(FlyConversion *c);
 

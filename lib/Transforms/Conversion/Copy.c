@@ -2,8 +2,9 @@
 
 #include "Transforms/Conversion/Conversion.h"
 
-static FlyBufferOptions optionsOf(FlyConversion *c, const FlyCopy *copy) {
-  return (FlyBufferOptions){flyAtomField(c, copy->atom, "soffset"), copy->op->cache};
+FlyBufferOptions flyCopyOptions(FlyConversion *c, const FlyCopy *copy) {
+  return (FlyBufferOptions){flyAtomField(c, copy->atom, "soffset"),
+                            flyAtomField(c, copy->atom, "unchecked_soffset"), copy->op->cache};
 }
 
 static bool inBuffer(MlirValue operand) {
@@ -32,7 +33,7 @@ static MlirValue move(FlyConversion *c, const FlyCopy *copy) {
                          !inBuffer(copy->source) && !inBuffer(copy->destination);
   if (!betweenPointers || copy->type.bits == 1 || copy->op->bits % 8) {
     // soffset is the source's if both sides are buffers.
-    FlyBufferOptions options = optionsOf(c, copy), rest = {.cache = options.cache};
+    FlyBufferOptions options = flyCopyOptions(c, copy), rest = {.cache = options.cache};
     return deliver(c, copy, flyReadOperand(c, copy->source, copy->type, options),
                    inBuffer(copy->source) ? rest : options);
   }

@@ -47,20 +47,27 @@ static bool isBounded(FlyConversion *c, MlirValue resource) {
   return !size.isConstant || size.bits < UINT32_MAX;
 }
 
-FlyBufferAddress flyBufferAddress(FlyConversion *c, FlyPlace place, MlirValue scalarOffset) {
+// The verifier cannot know a run-time soffset's divisor, so it is trusted to be whole bytes.
+static MlirValue scalarBytes(FlyConversion *c, FlyPlace place, MlirValue offset) {
+  int64_t constant;
+  return offset.ptr ? flyElementsToBytes(c, offset, flyIsConstant(offset, &constant) ? constant : 8,
+                                         place.type->number)
+                    : flyEmitInt(&c->builder, 32, 0);
+}
+
+FlyBufferAddress flyBufferAddress(FlyConversion *c, FlyPlace place, FlyBufferOptions options) {
   FlyBuilder *b = &c->builder;
   MlirValue zero = flyEmitInt(b, 32, 0);
   FlyBufferAddress address = {flyBufferResource(c, place.value), flyAccessOffset(c, place), zero};
-  // The verifier cannot know a run-time soffset's divisor, so it is trusted to be whole bytes.
-  int64_t constant;
-  if (scalarOffset.ptr)
-    address.scalarOffset = flyElementsToBytes(
-        c, scalarOffset, flyIsConstant(scalarOffset, &constant) ? constant : 8, place.type->number);
+  address.scalarOffset = scalarBytes(c, place, options.scalarOffset);
   // Sources differ on whether the bounds check counts soffset, so nothing may depend on it.
   if (address.scalarOffset.ptr != zero.ptr && isBounded(c, address.resource)) {
     address.laneOffset = flyEmitBinary(b, "arith.addi", address.laneOffset, address.scalarOffset);
     address.scalarOffset = zero;
   }
+  MlirValue unchecked = scalarBytes(c, place, options.uncheckedOffset);
+  if (unchecked.ptr != zero.ptr)
+    address.scalarOffset = flyEmitBinary(b, "arith.addi", unchecked, address.scalarOffset);
   return address;
 }
 
@@ -73,7 +80,7 @@ static int64_t nextPieceBytes(int64_t left) {
 MlirValue flyRocdlAccessBuffer(FlyConversion *c, FlyPlace place, FlyNumber type, MlirValue value,
                                FlyBufferOptions options) {
   FlyBuilder *b = &c->builder;
-  FlyBufferAddress address = flyBufferAddress(c, place, options.scalarOffset);
+  FlyBufferAddress address = flyBufferAddress(c, place, options);
   MlirValue cache = flyEmitInt(b, 32, options.cache);
   int64_t total = flyTotalBits(type) / 8, unit = type.bits / 8;
   FlyValueList loaded = {0};

@@ -7,7 +7,7 @@ static void updateBuffer(FlyConversion *c, const FlyCopy *copy) {
   MlirValue value =
       flyReadOperand(c, copy->source, flyStorageOf(copy->op->element), (FlyBufferOptions){0});
   FlyBufferAddress at =
-      flyBufferAddress(c, flyPlaceOf(c, copy->destination), flyAtomField(c, copy->atom, "soffset"));
+      flyBufferAddress(c, flyPlaceOf(c, copy->destination), flyCopyOptions(c, copy));
   bool hasResult = strncmp(copy->row->name, "llvm.", 5) == 0;
   flyCallRocdl(b, copy->row->name, hasResult ? mlirValueGetType(value) : FLY_NO_TYPE,
                FLY_VALUES(value, at.resource, at.laneOffset, at.scalarOffset, flyEmitInt(b, 32, 0)),
@@ -28,7 +28,7 @@ static void loadIntoLds(FlyConversion *c, const FlyCopy *copy) {
   FlyKnown immediate = flyKnownOf(&c->known, flyAtomField(c, copy->atom, "imm_offset"));
   if (!immediate.isConstant || immediate.bits > 4095)
     flyRefuse(&c->alg, "needs a constant from 0 to 4095 as the atom's imm_offset");
-  FlyBufferAddress at = flyBufferAddress(c, source, flyAtomField(c, copy->atom, "soffset"));
+  FlyBufferAddress at = flyBufferAddress(c, source, flyCopyOptions(c, copy));
   flyCallRocdl(b, copy->row->name, FLY_NO_TYPE,
                FLY_VALUES(at.resource, lds, flyEmitInt(b, 32, bytes), at.laneOffset,
                           at.scalarOffset, flyEmitInt(b, 32, immediate.constant),

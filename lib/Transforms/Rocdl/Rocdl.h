@@ -17,7 +17,7 @@ typedef struct FlyBufferAddress {
   MlirValue resource, laneOffset, scalarOffset;
 } FlyBufferAddress;
 
-FlyBufferAddress flyBufferAddress(FlyConversion *c, FlyPlace place, MlirValue scalarOffset);
+FlyBufferAddress flyBufferAddress(FlyConversion *c, FlyPlace place, FlyBufferOptions options);
 MlirType flyRocdlResourceType(FlyConversion *c);
 MlirValue flyRocdlMakeResource(FlyConversion *c);
 MlirValue flyRocdlAccessBuffer(FlyConversion *c, FlyPlace place, FlyNumber type, MlirValue value,
