@@ -33,19 +33,20 @@ fly.param @SUM_TILING = @tiling_for(16, 64)
 fly.param @LARGEST_BAND = 1 << 30
 fly.param @STEPS = @K / @BK / @SPLIT_K
 
-// A band's tile for step k of this block's share of K. Its buffer ends after `%rows` rows, or is
-// empty if there is no such step.
-fly.func @tile_of_step(%band, %rows, %k) {
-  %tile = fly.let logical_divide(%band, (*, @BK))[*, (*, @block_id(1) * @STEPS + %k)]
-  // The mask changes nothing, but shows LLVM that the size needs no clamping.
-  %length = fly.let (get_layout(%tile)[%rows - 1, @BK - 1] and @LARGEST_BAND - 1) + 1
-  %extent = fly.let (%length, if %k < @STEPS then 1 else 0):(1, 0)
-  fly.return make_view(get_iter(buffer(make_view(get_iter(%tile), %extent))), get_layout(%tile))
+// Its buffer ends with the band's last row, or is empty if there is no step k. So the skip never
+// decides whether an access is in bounds.
+fly.func @tile_of_step(%tile, %length, %stride, %k) {
+  fly.return (@through_buffer(%tile, if %k < @STEPS then %length else 0), %k * %stride)
 }
 
+// The steps of this block's share of K, in the band of so many rows from `%first`.
 fly.func @steps_of(%matrix, %first, %rows) {
   %band = fly.let logical_divide(%matrix, (%rows, *))[(*, %first / %rows), *]
-  fly.return (@tile_of_step, %band, min(@extent(%matrix, 0) - %first, %rows))
+  %last = fly.let get_layout(%band)[min(@extent(%matrix, 0) - %first, %rows) - 1, @STEPS * @BK - 1]
+  %stride = fly.let if @STEPS > 1 then get_layout(%band)[0, @BK] else 0
+  // The mask changes nothing, but shows LLVM that the size needs no clamping.
+  fly.return (@tile_of_step, logical_divide(%band, (*, @BK))[*, (*, @block_id(1) * @STEPS)],
+              (%last and @LARGEST_BAND - 1) + 1, %stride)
 }
 
 // This thread's part of C or of a partial sum, through a buffer that ends with the matrix.

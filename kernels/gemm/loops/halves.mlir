@@ -12,15 +12,15 @@ fly.func @is_of_a(%half) { fly.return %half == @A0 or %half == @A1 }
 
 // With `%a` and `%b` given, this is a `%source(k, half)`.
 fly.func @half_of_step(%a, %b, %k, %half) {
-  %tile = fly.let if @is_of_a(%half) then %a(%k) else %b(%k)
-  fly.return logical_divide(%tile, (@extent(%tile, 0) / 2, *))[(*, %half / 2), *]
+  %tile, %skip = fly.let if @is_of_a(%half) then %a(%k) else %b(%k)
+  fly.return (logical_divide(%tile, (@extent(%tile, 0) / 2, *))[(*, %half / 2), *], %skip)
 }
 
 // Room in LDS for so many halves, as (rows, depth, count).
 fly.func @shared_halves(%source, %count) {
-  %like = fly.let %source(0, @A0)
+  %like = fly.let %source(0, @A0)[0]
   %rows, %depth = fly.let (@extent(%like, 0), @extent(%like, 1))
-  fly.assert %rows == @extent(%source(0, @B0), 0) and %rows mod 64 == 0 and
+  fly.assert %rows == @extent(%source(0, @B0)[0], 0) and %rows mod 64 == 0 and
              %depth * bits(type_of(%like)) == 1024,
              "this loop needs BM = BN, in multiples of 128, and a BK of 128 bytes"
   fly.return @swizzled_tiles(type_of(%like), %rows, %depth, %count)
@@ -65,10 +65,10 @@ fly.func @load_half(%source, %slots, %loads, %wave, %k, %slot, %n) {
   %tile = fly.let %slots[(%slot + %n / 4) mod 2][%n mod 4]
   %run, %depth = fly.let (@run_of(type_of(%tile)), @extent(%tile, 1))
   %offset = fly.let composed_get_inner(get_layout(%tile))[@thread_id() * %run]
-  %runs = fly.let flat_divide(%source(%k + %n / 4, %n mod 4), (@extent(%tile, 0) / %loads, %run))
-  %each = fly.let size(%tile) / %loads
-  fly.do copy(atom("cdna3.buffer_copy_lds", 128, type_of(%tile)),
-              %runs[%offset / %depth, *, *, %offset mod %depth / %run],
-              make_view(add_offset(get_iter(%tile), %wave * @wave_size * %run),
-                        (%run, %loads):(1, %each)))
+  %half, %skip = fly.let %source(%k + %n / 4, %n mod 4)
+  %runs = fly.let flat_divide(%half, (@extent(%tile, 0) / %loads, %run))
+  %to = fly.let make_view(add_offset(get_iter(%tile), %wave * @wave_size * %run),
+                          (%run, %loads):(1, size(%tile) / %loads))
+  fly.do @copy_skipping(atom("cdna3.buffer_copy_lds", 128, type_of(%tile)), %to,
+                        %runs[%offset / %depth, *, *, %offset mod %depth / %run], %skip)
 }

@@ -6,10 +6,11 @@ fly.import "halves.mlir"
 fly.param @GLOBAL_ACCESS = 0x10
 
 fly.func @interleaved_loop(%tiling, %a, %b, %steps) {
+  %type = fly.let type_of(%a(0)[0])
   // Other types take two instructions a step for each sum, and LLVM then moves the sums about.
-  fly.assert @takes_mx_instruction(type_of(%a(0))), "the interleaved loop needs fp8 on gfx950"
-  %mma = fly.let @product_mma(%tiling, type_of(%a(0)), type_of(%a(0)))
-  %sums = fly.let @zero_sums(%tiling, @sum_type(type_of(%a(0))))
+  fly.assert @takes_mx_instruction(%type), "the interleaved loop needs fp8 on gfx950"
+  %mma = fly.let @product_mma(%tiling, %type, %type)
+  %sums = fly.let @zero_sums(%tiling, @sum_type(%type))
   %slots, %load, %loads = fly.let @start_ring((@half_of_step, %a, %b), @threads_of(%tiling), 8)
   %parts = fly.let @half_parts(%mma, %slots[0])
   fly.do @wait_for_loads(6 * %loads)

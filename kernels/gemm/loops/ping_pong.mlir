@@ -3,7 +3,7 @@
 fly.import "halves.mlir"
 
 fly.func @ping_pong_loop(%tiling, %a, %b, %steps) {
-  %source, %type = fly.let ((@half_of_step, %a, %b), type_of(%a(0)))
+  %source, %type = fly.let ((@half_of_step, %a, %b), type_of(%a(0)[0]))
   %mma = fly.let @product_mma(%tiling, %type, %type)
   %sums = fly.let @zero_sums(%tiling, @sum_type(%type))
   %start = fly.let if @target == "gfx950" then @start_direct else @start_staged
@@ -64,21 +64,26 @@ fly.func @start_staged(%source, %threads) {
   %staged = fly.let @tuple_of(4, (@first_runs, %source, %threads))
   %pass_on = fly.let (@pass_on, %source, %threads, %tiles, %staged)
   fly.do @tuple_of(4, append(%pass_on, 1))
-  fly.return ((%tiles,), (@refill_staged, %pass_on))
+  fly.return ((%tiles,), (@refill_staged, %pass_on, size(%staged[0]) / @run_of(type_of(%all))))
 }
 
 fly.func @first_runs(%source, %threads, %half) {
-  %runs = fly.var @deal(%source(0, %half), %threads)
+  %runs = fly.var @deal(%source(0, %half)[0], %threads)
   fly.return %runs
 }
 
-fly.func @refill_staged(%pass_on, %k, %slot, %round) {
+// One wait serves both halves of a round, where LLVM would have one for each load.
+fly.func @refill_staged(%pass_on, %loads, %k, %slot, %round) {
+  fly.if %round mod 2 == 1 {
+    fly.do @wait_for_loads(2 * %loads)
+  }
   fly.do @each_of(((), (@A0, @B0), (), (@B1, @A1))[%round], append(%pass_on, %k + 2))
 }
 
 // Loads complete in order, so the waits are exact only if the loads always start in one order.
 fly.func @pass_on(%source, %threads, %tiles, %staged, %next, %half) {
   fly.set @deal(%tiles[%half], %threads) = %staged[%half]
-  fly.set %staged[%half] = @deal(%source(%next, %half), %threads)
+  %from, %skip = fly.let %source(%next, %half)
+  fly.do @fetch_to_registers(%staged[%half], @deal(%from, %threads), %skip)
   fly.do @schedule_barrier()
 }
