@@ -38,8 +38,11 @@ def figures(kernel: Mapping[str, Any]) -> dict[str, int]:
 
 
 def main_loop(loops: Sequence[Mapping[str, Any]]) -> Mapping[str, Any]:
-    """The one with the most matrix instructions, and among those the longest."""
-    return max(loops, key=lambda loop: (loop["matrix"], loop["instructions"]))
+    """Of the deepest with matrix instructions, that with the most; and among those the longest."""
+    return max(
+        loops,
+        key=lambda loop: (loop["matrix"] and loop["depth"], loop["matrix"], loop["instructions"]),
+    )
 
 
 class Kernel:
