@@ -89,6 +89,7 @@ class Flex:
     page: int = 0
     splits: int = 1
     waves: int = 8
+    log2_span: int = 0
 
     def __post_init__(self) -> None:
         self.kernel: Kernel = self.t.compile(
@@ -104,6 +105,7 @@ class Flex:
             SPLITS=self.splits,
             WAVES=self.waves,
             **({"SCALE": self.scale} if self.scale else {}),
+            **({"LOG2_SPAN": self.log2_span} if self.log2_span else {}),
         )
         self.kernel.limit(bank_conflicts=0, assumed_bank_conflicts=0, agprs=0)
         self.tile = 64 if self.t.target == "gfx950" else 32
@@ -211,7 +213,7 @@ def main_loop(t: Trial, dtype: DType = bf16) -> None:
     flex.kernel.limit_traffic(q, o, narrow=0)
     for operand in (k, v):
         flex.kernel.limit_array(operand, global_bytes_read=exactly(operand.nbytes))
-    flex.kernel.limit_loop(matrix=exactly(32), lds_writes=0, global_loads=0, barriers=4)
+    flex.kernel.limit_loop(matrix=exactly(32), lds_writes=0, global_loads=0, barriers=4, scalar=26)
     if t.target == "gfx950":
         # The vector instructions include those of a rescale.
         flex.kernel.limit_loop(lds_reads=48, loads_to_lds=exactly(4), vector_alu=200, waits=2)
@@ -273,6 +275,7 @@ task.case(paged, 40, (0, 1, 64, 65, 300), page=64, mask=CAUSAL)
 task.case(paged, 3, (17, 0, 250), page=16, splits=3, dtype=f16, d=64)
 task.case(attention, (300, 400), (5, 70), splits=4, mask=window(33), gains=((4, 1),))
 task.case(attention, (5, 0), (0, 5), gains=ONE_GAIN).named("no keys, and no queries")
+task.case(attention, (20, 450), heads=(3, 3), gains=((4, 1),), log2_span=16).named("many buffers")
 
 # Faults that other flex kernels have had. Every case checks for races, conflicts and spills, and
 # for Q times 4.

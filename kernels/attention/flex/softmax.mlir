@@ -16,12 +16,15 @@ fly.func @larger(%a, %b) {
   fly.return if @target == "gfx950" then intrinsic("llvm.maximum", f32, %a, %b) else max(%a, %b)
 }
 
-// The base for a tile whose logits are `%scores` times the positive `%unit`.
+// The base for a tile whose logits are `%scores` times the positive `%unit`, and whether that of
+// any lane has moved.
 fly.func @next_base(%softmax, %scores, %unit) {
   %base = fly.let %softmax[0][0]
   %top = fly.let @butterfly(@larger, @fold(@larger, %scores), 32) * %unit
+  %moves = fly.let %top > %base + @RESCALE_LAG
   // Rounded up: with a logit like -1e12, the product's error alone would overflow a weight.
-  fly.return if %top > %base + @RESCALE_LAG then @fma(@abs(%top), 1.2e-7, %top) else %base
+  fly.return (@pin(if %moves then @fma(@abs(%top), 1.2e-7, %top) else %base),
+              @lane_bits(%moves) <> 0)
 }
 
 fly.func @half_of(%t, %which) { fly.return logical_divide(%t, (size(%t) / 2):1)[*, %which] }
@@ -37,19 +40,31 @@ fly.func @finish_weights(%softmax, %pending, %type) {
   %sum = fly.let %softmax[1]
   fly.set @half_of(%pending, 1) = @exp2(@half_of(%pending, 1))
   fly.set %sum = %sum + @fold(@add, %pending)
-  fly.return %type(%pending)
+  fly.return @rounded_weights(%pending, %type)
+}
+
+// gfx942 has no conversion to bf16, and LLVM's takes five instructions. This addition rounds ties
+// up, and may lose a NaN, which still reaches the output through the sum.
+fly.func @rounded_weights(%weights, %type) {
+  fly.return if @target == "gfx950" or %type <> bf16 then %type(%weights)
+             else @upper_halves(recast(i32, %weights) + 0x8000)
+}
+
+fly.func @upper_halves(%words) {
+  %halves = fly.var logical_divide(recast(bf16, %words), 2:1)[1, *]
+  fly.return %halves
 }
 
 // Brings what has been summed to a new base. The whole wave branches, and a lane whose base has not
 // moved multiplies by 1.
-fly.func @rebase(%softmax, %output, %new) {
+fly.func @rebase(%softmax, %output, %new, %has_moved) {
   %base, %sum = fly.let %softmax
-  fly.if @seldom(@lane_bits(%new <> %base[0]) <> 0) {
+  fly.if @seldom(%has_moved) {
     %shrink = fly.let @exp2(%base[0] - %new)
+    fly.set %base = %new
     fly.set %output = %output * %shrink
     fly.set %sum = %sum * %shrink
   }
-  fly.set %base = %new
 }
 
 // Divides the output by the sum of all weights, and gives (base, that sum). With no visible key,

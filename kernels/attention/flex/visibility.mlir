@@ -1,8 +1,8 @@
 // Which tiles of keys a workgroup visits, and in which of them a wave must mask its scores.
 //
-// A plan is (count, first, after, is_whole): how many tiles to visit, the first, a function from
-// each to the next, and one that tells whether the mask shows this wave all of a tile. After the
-// last comes a tile that holds no key.
+// A plan is (count, first, after, is_whole, low): how many tiles to visit, the first, a function
+// from each to the next, one that tells whether the mask shows this wave all of a tile, and the
+// lowest tile that it covers. What follows the last is not to be loaded, and may be negative.
 //
 // Tiles are visited from the highest down, so only a plan's first can reach past the last key.
 fly.import "common/math.mlir"
@@ -16,15 +16,11 @@ fly.func @plan_reach(%mask) { fly.return if %mask == () then 1 << 30 else @wave_
 // For the tiles from `%low` up to `%end`, of `%length` keys in all. `%mask` is `()` or a function
 // of (query, key), and `%queries` are this wave's least and greatest.
 fly.func @plan_tiles(%mask, %queries, %low, %end, %length, %waves) {
-  fly.return if %mask == () then (%end - %low, %end - 1, (@tile_below, %low, %length), @any_tile)
+  fly.return if %mask == () then (%end - %low, %end - 1, (@add, -1), @any_tile, %low)
              else @plan_masked(%mask, %queries, %low, %end, %length, %waves)
 }
 
-fly.func @no_tile(%length) { fly.return ceil_div(%length, @TILE_KEYS) }
 fly.func @any_tile(%tile) { fly.return true }
-fly.func @tile_below(%low, %length, %tile) {
-  fly.return if %tile > %low and %tile < @no_tile(%length) then %tile - 1 else @no_tile(%length)
-}
 
 fly.func @plan_masked(%mask, %queries, %low, %end, %length, %waves) {
   %tile = fly.let min(%low + @lane_id(), %end - 1)
@@ -32,9 +28,9 @@ fly.func @plan_masked(%mask, %queries, %low, %end, %length, %waves) {
   %sees_all, %may_see = fly.let bounds(%mask, %queries, %keys)
   // The waves share their tiles and barriers, so all visit what any of them may see.
   %visited = fly.let @union_of_waves(@lane_bits(%may_see and %low + @lane_id() < %end), %waves)
-  fly.return (i32(intrinsic("llvm.ctpop", i64, %visited)), @highest_tile(%visited, %low, %length),
-              (@highest_tile_below, %visited, %low, %length),
-              (@has_tile, @lane_bits(%sees_all), %low))
+  fly.return (i32(intrinsic("llvm.ctpop", i64, %visited)), @highest_tile(%visited, %low),
+              (@highest_tile_below, %visited, %low), (@has_tile, @lane_bits(%sees_all), %low),
+              %low)
 }
 
 fly.func @union_of_waves(%bits, %waves) {
@@ -48,11 +44,9 @@ fly.func @union_of_waves(%bits, %waves) {
 
 // Sets of tiles, in which bit 0 stands for the tile `%low`.
 fly.func @has_tile(%bits, %low, %tile) { fly.return (%bits >> (%tile - %low) and 1) <> 0 }
-fly.func @highest_tile(%bits, %low, %length) {
-  fly.return if %bits == 0 then @no_tile(%length)
-             else %low + 63 - i32(intrinsic("llvm.ctlz", i64, %bits, false))
+fly.func @highest_tile(%bits, %low) {
+  fly.return %low + 63 - i32(intrinsic("llvm.ctlz", i64, %bits, false))
 }
-fly.func @highest_tile_below(%bits, %low, %length, %tile) {
-  %below = fly.let if %tile < @no_tile(%length) then (i64(1) << (%tile - %low)) - 1 else 0
-  fly.return @highest_tile(%bits and %below, %low, %length)
+fly.func @highest_tile_below(%bits, %low, %tile) {
+  fly.return @highest_tile(%bits and (i64(1) << (%tile - %low and 63)) - 1, %low)
 }

@@ -76,7 +76,9 @@ def check_phases(parts):
 
 
 def mix(parts):
-    return Counter(line.split()[0] for part in parts for line in part if line.startswith("v_"))
+    """An address may be scaled before its addition or in it."""
+    names = [line.split()[0] for part in parts for line in part if line.startswith("v_")]
+    return Counter(name.replace("v_lshl_add_u32", "v_add_u32_e32") for name in names)
 
 
 def test_dense():
