@@ -12,7 +12,6 @@ def gemm(
     m: tl.tensor,
     N: tl.constexpr,
     K: tl.constexpr,
-    UNROLL: tl.constexpr,
 ) -> None:
     TILE: tl.constexpr = 256
     DEPTH: tl.constexpr = 64
@@ -33,11 +32,21 @@ def gemm(
     a_offsets = tl.minimum(rows, m - 1)[:, None] * K + depths[None, :]
     b_offsets = columns[None, :] * K + depths[:, None]
     sums = tl.zeros((TILE, TILE), tl.float32)
-    for _ in tl.range(0, K // DEPTH, loop_unroll_factor=UNROLL):
+    for _ in range(K // DEPTH):
         sums = tl.dot(tl.load(a + a_offsets), tl.load(b + b_offsets), sums)
         a += DEPTH
         b += DEPTH
     tl.store(c + rows[:, None] * N + columns[None, :], sums.to(tl.bfloat16), rows[:, None] < m)
+
+
+@triton.jit
+def rounded(weights: tl.tensor, BY_BITS: tl.constexpr) -> tl.tensor:
+    """gfx942 has no instruction for this, and Fly's kernel rounds there by one addition."""
+    if BY_BITS:
+        raised = (weights.to(tl.int32, bitcast=True) + 0x8000).to(tl.float32, bitcast=True)
+        return raised.to(tl.bfloat16, fp_downcast_rounding="rtz")
+    else:
+        return weights.to(tl.bfloat16)
 
 
 @triton.jit
@@ -53,6 +62,7 @@ def attention(
     D: tl.constexpr,
     KEYS: tl.constexpr,
     UNIT: tl.constexpr,
+    BY_BITS: tl.constexpr,
 ) -> None:
     QUERIES: tl.constexpr = 256
     tl.assume(queries > 0)
@@ -81,13 +91,13 @@ def attention(
     base = tl.max(scores, 1) * UNIT
     weights = tl.exp2(scores * UNIT - base[:, None])
     total = tl.sum(weights, 1)
-    output = tl.dot(weights.to(tl.bfloat16), tl.load(v + last + v_offsets, exists[:, None], 0.0))
+    output = tl.dot(rounded(weights, BY_BITS), tl.load(v + last + v_offsets, exists[:, None], 0.0))
     for _ in range(whole):
         scores = tl.dot(query, tl.load(k + k_offsets))
         new_base = tl.maximum(base, tl.max(scores, 1) * UNIT)
         weights, shrink = tl.exp2(scores * UNIT - new_base[:, None]), tl.exp2(base - new_base)
         base, total = new_base, total * shrink + tl.sum(weights, 1)
-        output = tl.dot(weights.to(tl.bfloat16), tl.load(v + v_offsets), output * shrink[:, None])
+        output = tl.dot(rounded(weights, BY_BITS), tl.load(v + v_offsets), output * shrink[:, None])
         k += KEYS * pitch
         v += KEYS * pitch
     output *= (1 / total)[:, None]

@@ -46,21 +46,28 @@ def blocks_of(assembly: str) -> tuple[list[Counter[str]], list[list[int]]]:
     return blocks, following
 
 
-def reached(following: list[list[int]], start: int) -> set[int]:
-    found, todo = set(), list(following[start])
-    while todo:
-        if (block := todo.pop()) not in found:
-            found.add(block)
-            todo += following[block]
-    return found
+def main_loop(blocks: list[Counter[str]], following: list[list[int]]) -> Counter[str]:
+    """Of the loops that hold no other, that with the most MFMAs, seldom-taken branches included."""
 
+    def reached(start: int, avoided: int) -> set[int]:
+        found, todo = set(), [start]
+        while todo:
+            if (block := todo.pop()) not in found and block != avoided:
+                found.add(block)
+                todo += following[block]
+        return found
 
-def loops_of(blocks: list[Counter[str]], following: list[list[int]]) -> list[Counter[str]]:
-    """For each block, all that is on a cycle through it, the branches that are seldom taken too."""
-    reach = [reached(following, i) for i in range(len(blocks))]
-    return [
-        sum((blocks[j] for j in ahead if i in reach[j]), Counter()) for i, ahead in enumerate(reach)
-    ]
+    loops = []
+    for header in reached(0, -1):
+        dominated = reached(0, -1) - reached(0, header) - {header}
+        latches = {block for block in dominated | {header} if header in following[block]}
+        if latches:
+            loops.append(
+                {header} | {block for block in dominated if latches & reached(block, header)}
+            )
+    innermost = [loop for loop in loops if not any(other < loop for other in loops)]
+    totals = [sum((blocks[i] for i in loop), Counter[str]()) for loop in innermost]
+    return max(totals, key=matrix_count, default=Counter())
 
 
 def read(assembly: str, chip: str, threads: int, dynamic_lds: int) -> MachineCode:
@@ -77,5 +84,5 @@ def read(assembly: str, chip: str, threads: int, dynamic_lds: int) -> MachineCod
         registers,
         field("vgpr_spill_count") + field("sgpr_spill_count"),
         groups * (threads // 64) // SIMDS,
-        max(loops_of(blocks, following), key=matrix_count),
+        main_loop(blocks, following),
     )

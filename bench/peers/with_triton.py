@@ -19,31 +19,21 @@ os.environ.update(
     TRITON_DISABLE_LINE_INFO="1",
 )
 
-ATTENTION = {"D": D, "UNIT": math.log2(math.e) / math.sqrt(D)}
+GEMM: dict[str, object] = {"N": GEMM_N, "K": GEMM_K, "matrix_instr_nonkdim": 16}
+ATTENTION = {"D": D, "matrix_instr_nonkdim": 32, "UNIT": math.log2(math.e) / math.sqrt(D)}
 ROPE: dict[str, object] = {"Q_HEADS": Q_HEADS, "KV_HEADS": KV_HEADS, "D": D}
 # The kernel's constants, which are in capitals, the compiler's options, and its AMD knobs.
 SETTINGS: dict[tuple[str, str], dict[str, object]] = {
-    ("gemm", "gfx942"): {
-        "N": GEMM_N,
-        "K": GEMM_K,
-        "UNROLL": 1,
-        "matrix_instr_nonkdim": 16,
+    ("gemm", "gfx942"): {**GEMM, "use_block_pingpong": True},
+    ("gemm", "gfx950"): GEMM,
+    ("attention", "gfx942"): {
+        **ATTENTION,
+        "KEYS": 32,
+        "BY_BITS": True,
+        "num_stages": 4,
         "kpack": 2,
     },
-    ("gemm", "gfx950"): {
-        "N": GEMM_N,
-        "K": GEMM_K,
-        "UNROLL": 1,
-        "matrix_instr_nonkdim": 16,
-        "use_async_copy": True,
-    },
-    ("attention", "gfx942"): {**ATTENTION, "KEYS": 32, "matrix_instr_nonkdim": 32},
-    ("attention", "gfx950"): {
-        **ATTENTION,
-        "KEYS": 64,
-        "matrix_instr_nonkdim": 32,
-        "use_async_copy": True,
-    },
+    ("attention", "gfx950"): {**ATTENTION, "KEYS": 64, "BY_BITS": False},
     ("rope", "gfx942"): ROPE,
     ("rope", "gfx950"): ROPE,
     ("rmsnorm", "gfx942"): {"ROW": ROW},

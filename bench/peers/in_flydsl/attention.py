@@ -32,6 +32,18 @@ def exp2(x: Value) -> Value:
     return F32(rocdl.exp2(fx.T.f32, x.ir_value()))
 
 
+def pin(x: Value) -> Value:
+    """It is computed by this point. LLVM would sink it out from between the MFMAs."""
+    llvm.inline_asm(None, [x.ir_value()], "", "v", has_side_effects=True)
+    return x
+
+
+def pin_all(registers: Value, words: int) -> None:
+    floats = registers.load().bitcast(F32)
+    for i in range(words):
+        pin(floats[i])
+
+
 class Attention:
     """A wave's 32 queries. Lanes n and n + 32 hold query n, as both products are transposed."""
 
@@ -50,7 +62,8 @@ class Attention:
         self.mma = fx.make_mma_atom(rocdl.MFMA(32, 32, 2 * self.size, BF16))
         self.line_pitches = [self.line_keys * D + padding for padding in (8, 32)]
         allocator = fx.SharedAllocator()
-        self.lds = [shared(BF16, 2 * self.lines * each, allocator) for each in self.line_pitches]
+        self.slot_pitch = self.lines * max(self.line_pitches)
+        self.lds = [shared(BF16, 2 * self.slot_pitch, allocator) for _ in range(2)]
 
         self.query = self.operand(view(query + self.half * 8, (8, D // 16), (1, 16)), 1)
         self.output = fx.make_rmem_tensor((16, D // 32, 1), F32)
@@ -72,15 +85,15 @@ class Attention:
 
     def row(self, which: int, slot: Value, row: Value) -> Value:
         """Rows are numbered down the lines first, so that neighbours start in different banks."""
-        line = slot * self.lines + (row & self.lines - 1)
-        within = row >> self.lines.bit_length() - 1
-        return self.lds[which] + line * self.line_pitches[which] + within * D
+        line, within = row & self.lines - 1, row >> self.lines.bit_length() - 1
+        first = self.lds[which] + (line * self.line_pitches[which] + within * D)
+        return first + slot * self.slot_pitch
 
     def load(self, which: int, tile: Value, slot: Value) -> None:
         """Starts this wave's share of a tile of K or V. Keys that do not exist become zeros."""
         count, lines = self.keys // WAVES, self.lines // WAVES
-        first = tile * self.keys + self.wave * count
-        extent = (tile >= 0).select(self.length * self.pitch, I32(0))
+        exists = tile >= 0 if which == 0 else fx.Boolean(True)
+        extent = exists.select(self.length * self.pitch, I32(0))
         keys = buffer(self.caches[which], I32(extent))
         lanes = D // self.run
         mine = (self.lane >> lanes.bit_length() - 1) * self.pitch + (
@@ -88,10 +101,10 @@ class Attention:
         ) * self.run
         atom = fx.make_copy_atom(rocdl.BufferCopyLDS(16 * self.run), BF16)
         for i in range(lines):
-            line = slot * self.lines + self.wave * lines + i
-            to = view(self.lds[which] + line * self.line_pitches[which], self.run, 1)
-            offset = (first + i * self.line_keys) * self.pitch
-            fx.copy(atom, view(keys + mine, self.run, 1), to, soffset=offset)
+            line = self.lds[which] + (self.wave * lines + i) * self.line_pitches[which]
+            run = keys + (mine + (self.wave * count + i * self.line_keys) * self.pitch)
+            to = view(line + slot * self.slot_pitch, self.run, 1)
+            fx.copy(atom, view(run, self.run, 1), to, soffset=tile * (self.keys * self.pitch))
 
     def read_keys(self, slot: Value) -> Value:
         blocks = self.keys // 32
@@ -134,13 +147,16 @@ class Attention:
             kept.append((key < present).select(scores[i], F32(-math.inf)))
         self.scores.store(fx.Vector.from_elements(kept, F32))
 
-    def next_base(self) -> Value:
+    def next_base(self) -> tuple[Value, Value]:
+        """The base for the scores, and whether that of any lane has moved."""
         larger = fx.maximumf if self.is_gfx950 else fx.maxnumf
         scores = self.scores.load()
         top = functools.reduce(larger, [scores[i] for i in range(self.keys // 2)])
         top = F32(larger(*self.both_halves(F32(top)))) * UNIT
         raised = fx.fma(fx.absf(top), F32(1.2e-7), top)
-        return F32((top > self.base[0] + RESCALE_LAG).select(raised, self.base[0]))
+        moves = top > self.base[0] + RESCALE_LAG
+        has_moved = fx.Int64(rocdl.ballot(fx.T.i64, moves)) != 0
+        return pin(F32(moves.select(raised, self.base[0]))), has_moved
 
     def begin_weights(self, base: Value) -> None:
         scores, count = self.scores.load(), self.keys // 2
@@ -153,7 +169,12 @@ class Attention:
         weights = [pending[i] if i < count // 2 else exp2(pending[i]) for i in range(count)]
         self.sum[0] = sum(weights, self.sum[0])
         rounded = fx.make_rmem_tensor(count, BF16)
-        rounded.store(fx.Vector.from_elements(weights, F32).to(BF16))
+        exact = fx.Vector.from_elements(weights, F32)
+        if self.is_gfx950:
+            rounded.store(exact.to(BF16))
+        else:
+            halves = (exact.bitcast(I32) + 0x8000).bitcast(BF16)
+            rounded.store(halves.shuffle(halves, list(range(1, 2 * count, 2))))
         return self.as_operand(rounded, count, 1)
 
     def end_memory_phase(self, in_flight: int) -> None:
@@ -171,8 +192,8 @@ class Attention:
         rocdl.s_setprio(0)
         bare_barrier()
 
-    def step(self, tile: Value, slot: Value, is_first: bool) -> Value:
-        """Tiles go from the last down, so only the first step can lack keys. Gives the new base."""
+    def step(self, tile: Value, slot: Value, is_first: bool) -> tuple[Value, Value]:
+        """Tiles go from the last down, so only the first step can lack keys."""
         loads, interleaved = self.lines // WAVES, 0 if is_first else 16
         keys = self.read_keys(slot)
         self.load(0, tile - 1, slot ^ 1)
@@ -181,26 +202,28 @@ class Attention:
         self.scores.fill(0)
         fx.gemm(self.mma, self.scores, keys, self.query, self.scores)
         weights = None if is_first else self.finish_weights()
+        if not is_first:
+            pin_all(weights, self.keys // 4)
+            pin_all(self.sum, 1)
         self.end_matrix_phase(interleaved, 3)
 
         if is_first:
             self.hide_absent_keys(tile)
         values = None if is_first else self.read_values(slot ^ 1)
         self.load(1, tile, slot)
-        base = self.next_base()
+        base, has_moved = self.next_base()
         self.end_memory_phase(loads)
 
         if not is_first:
             fx.gemm(self.mma, self.output, values, weights, self.output)
         self.begin_weights(base)
+        pin_all(self.pending, self.keys // 2)
         self.end_matrix_phase(interleaved, 2)
-        return base
-
-    def has_moved(self, base: Value) -> Value:
-        return fx.Int64(rocdl.ballot(fx.T.i64, base != self.base[0])) != 0
+        return base, has_moved
 
     def rebase(self, base: Value) -> None:
         shrink = exp2(self.base[0] - base)
+        self.base[0] = base
         self.output.store(self.output.load() * shrink)
         self.sum[0] = self.sum[0] * shrink
 
@@ -242,25 +265,18 @@ def program(chip: str) -> Value:
         row = ((batch * queries + fx.min(query, queries - 1)) * heads + head) * D
         cache = (batch * length * kv_heads + kv_head) * D
         wave = Attention(chip, q + row, k + cache, v + cache, kv_heads * D, length)
-        step, has_moved, rebase, store, base = (
-            wave.step,
-            wave.has_moved,
-            wave.rebase,
-            wave.store,
-            wave.base,
-        )
+        step, rebase, store = wave.step, wave.rebase, wave.store
 
         last = (length - 1) >> wave.keys.bit_length() - 1
         wave.load(0, last, I32(0))
         wave.end_memory_phase(0)
         if wave.wave >= 4:
             rocdl.s_barrier()
-        base[0] = step(last, I32(0), True)
+        wave.base[0] = step(last, I32(0), True)[0]
         for count in range(1, last + 1):
-            new_base = step(last - I32(count), I32(count) & 1, False)
-            if has_moved(new_base):
-                rebase(new_base)
-            base[0] = new_base
+            base, has_moved = step(last - I32(count), I32(count) & 1, False)
+            if has_moved:
+                rebase(base)
         weights = wave.finish_weights()
         wave.end_memory_phase(0)
         if wave.wave < 4:

@@ -108,8 +108,9 @@ class Product:
             self.load_to_lds(k, slot, turn + 7)
             if turn == 3:
                 rocdl.s_waitcnt(vmcnt=6)
-        else:
-            for half in ((), (A0, B0), (), (B1, A1))[turn]:
+        elif turn % 2 == 1:
+            rocdl.s_waitcnt(vmcnt=4)
+            for half in ((A0, B0), (B1, A1))[turn // 2]:
                 self.pass_on(k + 2, half)
 
     def read(self, slot: int, half: int) -> Value:
