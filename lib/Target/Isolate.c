@@ -12,6 +12,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -29,6 +30,7 @@ static void sendLastWords(const char *reason) {
 static void exitQuietly(int signalNumber) { _exit(128 + signalNumber); }
 
 static _Noreturn void runChild(void (*work)(void *, FlyText *), void *userData, int pipeEnd) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
   dup2(pipeEnd, STDOUT_FILENO);
   dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
   // Other threads wait for their own pipes to close.

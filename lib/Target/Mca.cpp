@@ -48,16 +48,21 @@ struct HoldSetter : mca::InstrumentManager {
   unsigned hold = 0; // of the instruction being built
 };
 
-struct Clock : mca::HWEventListener {
+// Also a stage, so that it can stop the pipeline: LLVM 22's stalls for ever on some timings.
+struct Clock : mca::HWEventListener, mca::Stage {
   explicit Clock(const FlyMcaJob &job) : job(job) {}
-  void onCycleEnd() override { ++cycle; }
+  bool hasWorkToComplete() const override { return false; }
+  Error execute(mca::InstRef &) override { return Error::success(); }
+  Error cycleEnd() override {
+    return ++cycle - lastIssue < 10000 ? Error::success() : createStringError("stalled");
+  }
   using HWEventListener::onEvent;
   void onEvent(const mca::HWInstructionEvent &event) override {
     if (event.Type == mca::HWInstructionEvent::Issued)
-      job.ends[event.IR.getSourceIndex() / job.count] = cycle;
+      job.ends[event.IR.getSourceIndex() / job.count] = lastIssue = cycle;
   }
   const FlyMcaJob &job;
-  unsigned cycle = 0;
+  unsigned cycle = 0, lastIssue = 0;
 };
 
 bool simulate(const TargetMachine &machine, ArrayRef<MCInst> code, const FlyMcaJob &job) {
@@ -87,8 +92,9 @@ bool simulate(const TargetMachine &machine, ArrayRef<MCInst> code, const FlyMcaJ
       machine.getTarget().createCustomBehaviour(chip, source, info));
   mca::Context hardware(*machine.getMCRegisterInfo(), chip);
   auto pipeline = hardware.createDefaultPipeline({0, 0, 0, 0, 0, 0, true}, source, *waits);
-  Clock clock(job);
-  pipeline->addEventListener(&clock);
+  auto clock = std::make_unique<Clock>(job);
+  pipeline->addEventListener(clock.get());
+  pipeline->appendStage(std::move(clock));
   return !errorToBool(pipeline->run().takeError());
 }
 

@@ -24,7 +24,7 @@ typedef struct FlyMcaJob {
   unsigned *ends; // receives the cycle in which each iteration issues its last instruction
 } FlyMcaJob;
 
-// False if LLVM cannot read or model an instruction.
+// False if LLVM cannot read or model an instruction, or if its model stalls.
 bool flyRunMca(LLVMTargetMachineRef handle, const FlyMcaJob *job);
 
 #ifdef __cplusplus
