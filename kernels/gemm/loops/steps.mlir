@@ -7,7 +7,7 @@
 fly.import "common/buffers.mlir"
 fly.import "common/schedule.mlir"
 fly.import "common/waits.mlir"
-fly.import "gemm/fragments.mlir"
+fly.import "../fragments.mlir"
 
 // The atom needs whole runs of 16 bytes in registers, which an operand may not have.
 fly.func @fetch_to_registers(%to, %from, %skip) {
