@@ -103,6 +103,20 @@ def FlyExpandForChip : Pass<"fly-expand-for-chip"> {
   let options = [Fly_ChipOption];
 }
 
+def FlyConvertToLLVM : Pass<"fly-convert-to-llvm"> {
+  let summary = "Convert the common ops to the LLVM and ROCDL dialects in one walk";
+  let description = [{
+    Takes a `gpu.module` for an AMD chip, without `scf`. If it holds only kernels, and these only
+    the usual ops of `arith`, `vector`, `math`, `cf` and `gpu`, the result is that of MLIR's own
+    conversions, in a fraction of their time. Any other module is left to the passes in `otherwise`.
+  }];
+  let options = [
+    Fly_ChipOption,
+    ListOption<"otherwise", "otherwise", "::mlir::OpPassManager",
+               "The passes for other modules, as `any(PASS,...)`">
+  ];
+}
+
 def FlyROCDLClusterAttr : Pass<"fly-rocdl-cluster-attr"> {
   let summary = "Hand a kernel's cluster size on to LLVM";
   let description = [{

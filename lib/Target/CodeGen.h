@@ -12,6 +12,8 @@
 
 #include <llvm-c/Types.h>
 
+const char *flyTargetDataLayout(FlyArena *arena, const FlyChip *chip);
+
 // Sets the triple, data layout and chip, links the device functions that the module calls, and
 // refuses whatever the back end would abort on or silently miscompile for this chip.
 bool flyTargetPrepare(LLVMModuleRef module, const FlyChip *chip, FlyDiagnosticSink sink);

@@ -38,3 +38,14 @@ void flyTargetReturnMachine(const FlyChip *chip, LLVMTargetMachineRef machine) {
   if (machine)
     LLVMDisposeTargetMachine(machine);
 }
+
+const char *flyTargetDataLayout(FlyArena *arena, const FlyChip *chip) {
+  LLVMTargetMachineRef machine = flyTargetBorrowMachine(chip);
+  LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine);
+  char *printed = LLVMCopyStringRepOfTargetData(layout);
+  const char *text = flyArenaString(arena, printed, strlen(printed));
+  LLVMDisposeMessage(printed);
+  LLVMDisposeTargetData(layout);
+  flyTargetReturnMachine(chip, machine);
+  return text;
+}

@@ -16,11 +16,7 @@ static void setTarget(FlyTargetJob *job) {
     return;
   }
   LLVMSetTarget(job->module, flyTripleOf(job->chip));
-  LLVMTargetMachineRef machine = flyTargetBorrowMachine(job->chip);
-  LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine);
-  LLVMSetModuleDataLayout(job->module, layout);
-  LLVMDisposeTargetData(layout);
-  flyTargetReturnMachine(job->chip, machine);
+  LLVMSetDataLayout(job->module, flyTargetDataLayout(&job->arena, job->chip));
   if (isNvidia)
     return flyTargetDefineSharedMemory(job);
 

@@ -1,11 +1,12 @@
 fly_library(FlyTransforms
   SOURCES Passes.cpp Pipeline.c
-    AtomCallToSsa.c Canonicalize.c ClusterAttr.c ConvertToNvvm.c ConvertToRocdl.c
-    ExpandForChip.c FixBitcastWidth.c
+    AtomCallToSsa.c Canonicalize.c ClusterAttr.c ConvertToLlvm.c ConvertToNvvm.c
+    ConvertToRocdl.c ExpandForChip.c FixBitcastWidth.c
     IntSwizzleSimplify.c LayoutLowering.c PromoteRegMem.c RewriteFuncSignature.c Specialize.c
     Common/Builder.c Common/Ir.c Common/KnownBits.c Common/Materialize.c Common/Vectors.c
     Conversion/Access.c Conversion/Copy.c Conversion/Mma.c Conversion/Pointers.c Conversion/Walk.c
     Expansion/NarrowFloats.c Expansion/NvidiaFloats.c
+    Llvm/Arithmetic.c Llvm/Functions.c Llvm/Vectors.c
     Lowering/AtomCalls.c Lowering/Print.c Lowering/TensorMaps.c Lowering/Vectors.c
     Nvvm/Buffers.c Nvvm/Copy.c Nvvm/Mma.c
     Promotion/Allocations.c

@@ -22,6 +22,8 @@ bool flyRunConvertToRocdl(MlirOperation root, const char *chip);
 bool flyRunConvertToNvvm(MlirOperation root, const char *chip);
 bool flyRunFixBitcastWidth(MlirOperation root);
 bool flyRunExpandForChip(MlirOperation root, const char *chip);
+// Changes nothing unless it sets `isDone`.
+bool flyRunConvertToLlvm(MlirOperation root, const char *chipName, bool *isDone);
 bool flyRunClusterAttr(MlirOperation root);
 // Takes one `define` option of fly-specialize.
 bool flyDefineForPass(MlirOperation root, MlirStringRef definition);
@@ -38,6 +40,12 @@ void flyRegisterPipeline(void);
 // What the MLIR C API lacks.
 void flyShimRegisterPasses(void);
 bool flyShimIsTriviallyDead(MlirOperation op);
+// Folds an op of one result as far as it can in place. Gives a value that replaces it, or null.
+MlirValue flyShimFold(MlirOperation op);
+// Merges blocks, and drops what is dead.
+void flyShimSimplifyRegions(MlirOperation op);
+// Sets those of its properties that a dictionary names.
+void flyShimSetProperties(MlirOperation op, MlirAttribute properties);
 bool flyShimIsIsolated(MlirOperation op);
 // Where the operands for a successor start, and how many there are. False if the op does not say.
 bool flyShimSuccessorOperands(MlirOperation op, intptr_t successor, intptr_t *first,

@@ -4,10 +4,12 @@
 
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
+#include "mlir/IR/PatternMatch.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 
@@ -26,6 +28,7 @@ namespace mlir::fly {
 #define GEN_PASS_DEF_CONVERTFLYTONVVM
 #define GEN_PASS_DEF_FLYFIXBITCASTWIDTH
 #define GEN_PASS_DEF_FLYEXPANDFORCHIP
+#define GEN_PASS_DEF_FLYCONVERTTOLLVM
 #define GEN_PASS_DEF_FLYROCDLCLUSTERATTR
 #include "Fly/Passes.h.inc"
 
@@ -65,6 +68,22 @@ FORWARD(FlyFixBitcastWidth, flyRunFixBitcastWidth(root));
 FORWARD_WITH_CHIP(FlyExpandForChip, flyRunExpandForChip(root, chip.c_str()));
 FORWARD(FlyROCDLClusterAttr, flyRunClusterAttr(root));
 
+struct FlyConvertToLLVM : impl::FlyConvertToLLVMBase<FlyConvertToLLVM> {
+  using Base::Base;
+  void getDependentDialects(DialectRegistry &registry) const override {
+    flyInsertPassDialects(wrap(&registry));
+    for (const OpPassManager &passes : otherwise)
+      passes.getDependentDialects(registry);
+  }
+  void runOnOperation() override {
+    bool isDone = false, ok = flyRunConvertToLlvm(wrap(getOperation()), chip.c_str(), &isDone);
+    for (OpPassManager &passes : otherwise)
+      ok = ok && (isDone || succeeded(runPipeline(passes, getOperation())));
+    if (!ok)
+      signalPassFailure();
+  }
+};
+
 struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
   Option<std::string> target{*this, "target", llvm::cl::desc("The chip to compile for")};
 };
@@ -95,6 +114,26 @@ void flyShimRegisterPasses(void) {
 }
 
 bool flyShimIsTriviallyDead(MlirOperation op) { return isOpTriviallyDead(unwrap(op)); }
+
+MlirValue flyShimFold(MlirOperation op) {
+  SmallVector<OpFoldResult, 1> results;
+  while (succeeded(unwrap(op)->fold(results)))
+    if (!results.empty())
+      return wrap(dyn_cast<Value>(results[0]));
+  return {};
+}
+
+void flyShimSimplifyRegions(MlirOperation op) {
+  IRRewriter rewriter(unwrap(op)->getContext());
+  // As many rounds as the greedy driver allows itself.
+  for (int i = 0; i < 10 && succeeded(simplifyRegions(rewriter, unwrap(op)->getRegions())); ++i)
+    ;
+}
+
+void flyShimSetProperties(MlirOperation op, MlirAttribute properties) {
+  (void)unwrap(op)->setPropertiesFromAttribute(unwrap(properties),
+                                               [&] { return unwrap(op)->emitError(); });
+}
 
 bool flyShimIsIsolated(MlirOperation op) {
   return unwrap(op)->hasTrait<OpTrait::IsIsolatedFromAbove>();

@@ -33,8 +33,9 @@ static const char amdPipeline[] =
                       "fly-fix-bitcast-width,"
                       "gpu.module("
                       "fly-expand-for-chip{chip=$},"
-                      "convert-arith-to-amdgpu{chipset=$},"
                       "convert-scf-to-cf,"
+                      "fly-convert-to-llvm{chip=$ otherwise=any("
+                      "convert-arith-to-amdgpu{chipset=$},"
                       "convert-gpu-to-rocdl{chipset=$ index-bitwidth=0 runtime=HIP "
                       "allowed-dialects=arith,cf,complex,func,index,math,memref,ub,vector "
                       "use-bare-ptr-memref-call-conv=true},"
@@ -42,7 +43,7 @@ static const char amdPipeline[] =
                       "convert-vector-to-llvm,"
                       "convert-arith-to-llvm,"
                       "convert-ub-to-llvm,"
-                      "reconcile-unrealized-casts,"
+                      "reconcile-unrealized-casts)},"
                       "fly-rocdl-cluster-attr)";
 
 // arith goes first, or its minimum and maximum would become calls.

@@ -141,14 +141,18 @@ bool flyBlockReaches(MlirBlock outer, MlirBlock inner) {
   return inner.ptr != NULL;
 }
 
+bool flyEraseIfDead(MlirOperation op) {
+  bool unused = mlirOperationGetNumResults(op) && !mlirValueGetFirstUse(flyResultOf(op)).ptr;
+  if (!unused || mlirOperationGetNumRegions(op) || !flyShimIsTriviallyDead(op))
+    return false;
+  mlirOperationDestroy(op);
+  return true;
+}
+
 void flyEraseDeadOps(FlyArena *arena, MlirOperation root) {
   FlyOpList ops = flyOpsIn(arena, root);
-  for (size_t i = ops.count; i-- > 1;) {
-    MlirOperation op = ops.items[i];
-    bool unused = mlirOperationGetNumResults(op) && !mlirValueGetFirstUse(flyResultOf(op)).ptr;
-    if (unused && mlirOperationGetNumRegions(op) == 0 && flyShimIsTriviallyDead(op))
-      mlirOperationDestroy(op);
-  }
+  for (size_t i = ops.count; i-- > 1;)
+    flyEraseIfDead(ops.items[i]);
 }
 
 bool flyIsFunction(MlirOperation op) {

@@ -71,6 +71,7 @@ FlyOpList flyOpsIn(FlyArena *arena, MlirOperation root);
 // Whether what `outer` defines before `inner` is entered may be used there. Of the blocks of one
 // region, only the first is known to dominate the others.
 bool flyBlockReaches(MlirBlock outer, MlirBlock inner);
+bool flyEraseIfDead(MlirOperation op);
 void flyEraseDeadOps(FlyArena *arena, MlirOperation root);
 
 // Whether the op only hands values on: a function, a call, a return, or control flow.
