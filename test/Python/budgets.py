@@ -1,12 +1,17 @@
 # RUN: rm -rf %t && mkdir %t && cd %t && %python %s
-"""A kernel that grows past its budget fails."""
+"""A kernel that grows past its budget fails, and every kernel of the library has one."""
 
 import re
 import tomllib
 from pathlib import Path
 
-from checking import INPUTS, fly_check, records, write, write_task
+from checking import INPUTS, ROOT, fly_check, records, write, write_task
 from flytest import run_all
+
+from fly.check.budgets import budget_file, read_budgets
+from fly.check.discovery import find_tasks
+from fly.check.loading import list_cases
+from fly.task import AMD
 
 SOURCE = (INPUTS / "rows.mlir").read_text()
 CASES = """
@@ -55,6 +60,21 @@ def test_recording_and_enforcing():
     for text, problem in ("[t", "cannot read suite/budgets.toml"), ("t = 1", "three integers"):
         file.write_text(text)
         assert problem in fly_check(*one_chip, status=1).stderr
+
+
+def test_the_library_has_budgets_and_timed_cases():
+    for task in find_tasks(ROOT / "kernels"):
+        cases = list_cases(task)
+        assert any(case.is_timed for case in cases), f"{task} has no case for --time"
+        wanted = {
+            (case.name, target)
+            for case in cases
+            for target in set(AMD) - set(case.exclusions)
+            if not (case.is_full or case.is_refusal or case.is_timed)
+        }
+        budgets = read_budgets(budget_file(task)).get(task.stem, {})
+        found = {(case, t) for case in budgets for kernel in budgets[case].values() for t in kernel}
+        assert found == wanted, f"run `fly-check {task} --update-budgets` for {found ^ wanted}"
 
 
 run_all(globals())
