@@ -2,6 +2,12 @@
 
 #include "Fly/Lifetime.h"
 
-MlirContext flyContextCreate(void) { return mlirContextCreateWithThreading(false); }
+MlirContext flyContextCreate(void) {
+  MlirContext context = mlirContextCreateWithThreading(false);
+  // Only this drops the locks around types and attributes.
+  mlirContextEnableMultithreading(context, false);
+  return context;
+}
+
 void flyContextDestroy(MlirContext context) { mlirContextDestroy(context); }
 void flyModuleDestroy(MlirModule module) { mlirModuleDestroy(module); }

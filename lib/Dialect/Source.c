@@ -64,6 +64,13 @@ const char *flySourceCheck(MlirStringRef *source, unsigned *line, unsigned *colu
   char previous = 0;
   for (size_t i = 0; i < source->length; previous = source->data[i++], ++*column) {
     char c = source->data[i];
+    // Most bytes are letters that go on with a word, or are within a comment.
+    if (c >= 'a' && c <= 'z' && c != 'd' && state == CODE && nesting.inWord) {
+      nesting.last = c;
+      continue;
+    }
+    if (c >= ' ' && state == COMMENT)
+      continue;
     if (c == '\0')
       return "found a zero byte; this is neither MLIR text nor MLIR bytecode";
     if (c == '\n' || c == '\r') {

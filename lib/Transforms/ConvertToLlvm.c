@@ -132,7 +132,14 @@ static void convert(FlyToLlvm *c, Step step) {
   mlirOperationDestroy(step.op);
 }
 
-// Two blocks with the same ops in the same order, and more than a branch.
+// Past a few blocks that only branch on.
+static MlirBlock destinationOf(MlirBlock block) {
+  for (int steps = 0; steps < 16 && flyOpIs(mlirBlockGetFirstOperation(block), "llvm.br"); ++steps)
+    block = mlirBlockGetSuccessor(block, 0);
+  return block;
+}
+
+// Two blocks with more than a branch, which have the same ops and lead to the same place.
 static bool hasTwinBlocks(FlyArena *arena, MlirOperation function) {
   FlyMap seen = {0};
   FLY_FOR_EACH_BLOCK (block, mlirOperationGetRegion(function, 0)) {
@@ -141,7 +148,9 @@ static bool hasTwinBlocks(FlyArena *arena, MlirOperation function) {
       ++count;
       hash = hash * 31 + (uintptr_t)mlirOperationGetName(op).ptr;
     }
-    FlyKey key = {{count, hash}};
+    bool leadsOn = mlirBlockGetNumSuccessors(block);
+    MlirBlock next = leadsOn ? destinationOf(mlirBlockGetSuccessor(block, 0)) : (MlirBlock){0};
+    FlyKey key = {{count, hash, (uintptr_t)next.ptr}};
     if (count > 1 && flyMapGet(&seen, key))
       return true;
     flyMapSet(arena, &seen, key, block.ptr);

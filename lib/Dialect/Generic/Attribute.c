@@ -77,7 +77,8 @@ static const FlyNode *read(Reader *reader, MlirAttribute array, unsigned depth) 
   FlyNode *node = FLY_NEW(reader->arena, FlyNode);
   node->location = mlirLocationFromAttribute(location);
   MlirStringRef name = mlirStringAttrGetValue(tag);
-  while (!mlirStringRefEqual(name, flyStringRef(flyNodeForms[node->kind].tag)))
+  while (!name.length || *name.data != *flyNodeForms[node->kind].tag ||
+         !mlirStringRefEqual(name, flyStringRef(flyNodeForms[node->kind].tag)))
     if (++node->kind == FLY_NODE_KIND_COUNT)
       return NULL;
   if (!hasRightCount(node->kind, count - PAYLOAD))

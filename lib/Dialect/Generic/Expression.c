@@ -133,6 +133,9 @@ static void refuseForeignOperator(FlyLexer *lexer) {
 
 // The infix operator that comes next, or else FLY_NODE_KIND_COUNT. Longer ones are listed first.
 static FlyNodeKind peekOperator(FlyLexer *lexer) {
+  // Most operands end at one of these.
+  if (strchr(",)]", flyLexerPeek(lexer)))
+    return FLY_NODE_KIND_COUNT;
   refuseForeignOperator(lexer);
   const char *start = lexer->next;
   FlyNodeKind kind = FLY_NODE_OR;

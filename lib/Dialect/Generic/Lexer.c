@@ -40,14 +40,16 @@ size_t flyWordLength(const char *text) {
 bool flyIsReservedWord(const char *word) {
   static const char *const reserved[] = {"if", "then", "else", "or", "xor", "and", "not", "mod"};
   for (size_t i = 0; i < FLY_COUNT(reserved); ++i)
-    if (strcmp(word, reserved[i]) == 0)
+    if (*word == *reserved[i] && strcmp(word, reserved[i]) == 0)
       return true;
   return false;
 }
 
 bool flyLexerAccept(FlyLexer *lexer, const char *token) {
+  if (flyLexerPeek(lexer) != *token)
+    return false;
   size_t length = strlen(token);
-  if (flyLexerPeek(lexer) != *token || strncmp(lexer->next, token, length) != 0 ||
+  if (strncmp(lexer->next, token, length) != 0 ||
       (flyWordLength(token) && flyWordLength(lexer->next) != length))
     return false;
   lexer->next += length;

@@ -17,6 +17,9 @@ struct FlyOpParser {
   OperationState &state;
   Type type;
   SmallVector<OpAsmParser::Argument> arguments;
+  // The last place that MLIR was asked about.
+  const char *known;
+  FileLineColLoc knownLocation;
 };
 
 struct FlyOpPrinter {
@@ -78,7 +81,15 @@ void fly::FlyDialect::addGenericOps() {
 const char *flyShimNextToken(FlyOpParser *p) { return p->parser.getCurrentLocation().getPointer(); }
 
 MlirLocation flyShimLocationAt(FlyOpParser *p, const char *place) {
-  return wrap(p->parser.getEncodedSourceLoc(SMLoc::getFromPointer(place)));
+  // Asking takes a search for the line and for the file's name.
+  if (FileLineColLoc at = p->knownLocation;
+      at && place >= p->known && !memchr(p->known, '\n', place - p->known))
+    return wrap(Location(
+        FileLineColLoc::get(at.getFilename(), at.getLine(), at.getColumn() + (place - p->known))));
+  Location location = p->parser.getEncodedSourceLoc(SMLoc::getFromPointer(place));
+  p->known = place;
+  p->knownLocation = dyn_cast<FileLineColLoc>(location);
+  return wrap(location);
 }
 
 void flyShimParseError(FlyOpParser *p, const char *place, const char *message) {

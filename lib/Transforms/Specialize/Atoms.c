@@ -4,13 +4,12 @@
 #include "Transforms/Specialize/Specializer.h"
 
 static FlyFamily familyNamed(FlySpecializer *s, const char *name) {
-  FlySpelling spelling = {name};
-  for (FlyFamily family = 0; family < FLY_FAMILY_COUNT; ++family) {
-    const char *own = strchr(flyFamilies[family].name, '.') + 1;
-    if (strcmp(name, own) == 0)
+  for (FlyFamily family = 0; family < FLY_FAMILY_COUNT; ++family)
+    if (strcmp(name, strchr(flyFamilies[family].name, '.') + 1) == 0)
       return family;
-    flySpellingOffer(&spelling, own);
-  }
+  FlySpelling spelling = {name};
+  for (FlyFamily family = 0; family < FLY_FAMILY_COUNT; ++family)
+    flySpellingOffer(&spelling, strchr(flyFamilies[family].name, '.') + 1);
   flyFail(s, "there is no atom '%s'%s", name, flySpellingHint(&s->m.arena, &spelling, ""));
 }
 
