@@ -6,6 +6,10 @@ option(FLY_INSTALL "Install Fly along with the project" ${PROJECT_IS_TOP_LEVEL})
 option(FLY_WERROR "Treat warnings as errors" OFF)
 option(FLY_BUILD_FUZZERS "Build the libFuzzer targets" OFF)
 set(FLY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+include(CMakeDependentOption)
+string(FIND "${CMAKE_EXE_LINKER_FLAGS}" -fuse-ld=lld lld_flag)
+cmake_dependent_option(FLY_STATIC_COMMAND "Link MLIR and LLVM into `fly`, which starts it sooner" ON
+  "lld_flag GREATER -1;NOT FLY_SANITIZE" OFF)
 
 if(NOT CMAKE_C_COMPILER_ID STREQUAL Clang OR CMAKE_C_COMPILER_VERSION VERSION_LESS 22)
   message(FATAL_ERROR "Fly is built with Clang 22, not ${CMAKE_C_COMPILER_ID} "

@@ -172,8 +172,10 @@ static bool compile(Compilation *c, const FlyOptions *options, FlyDiagnosticSink
   c->chip = areKnown ? flyChooseChip(c->source, options) : NULL;
   if (!c->chip)
     return false;
+  FlyWarmUp warmUp = c->wantsLlvm ? flyTargetStartWarmUp(c->chip) : (FlyWarmUp){0};
   MlirOperation lowered =
       flyLowerModule(flySpecializeModule(c->source, c->chip, options), c->chip, options);
+  flyTargetEndWarmUp(warmUp);
   if (!lowered.ptr)
     return false;
   c->outputs[FlyOutputFormatMLIR] = (FlyText){&c->arena};

@@ -2,9 +2,9 @@
 // A fault stops only the clusters after it, so the one reported does not depend on timing.
 
 #include "Sim/Machine.h"
+#include "Support/System.h"
 
 #include <fenv.h>
-#include <sched.h>
 #include <stdlib.h>
 
 enum { LARGEST_CLUSTER = 16, MOST_THREADS = 256, IMPLICIT_ARGUMENT_BYTES = 256 };
@@ -159,10 +159,9 @@ static void *workInThread(void *worker) {
 }
 
 static size_t countWorkers(const FlySimRun *run) {
-  cpu_set_t cores;
   uint64_t count = run->launch.threads;
   if (count == 0)
-    count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    count = flyProcessorCount();
   count = count < MOST_THREADS ? count : MOST_THREADS;
   return count < run->clusterCount ? count : run->clusterCount;
 }

@@ -1,1 +1,1 @@
-fly_library(FlySupport SOURCES Arena.c Descriptor.c Diagnostic.c Map.c SmallFloat.c Spelling.c Text.c)
+fly_library(FlySupport SOURCES Arena.c Diagnostic.c Map.c SmallFloat.c Spelling.c System.c Text.c)

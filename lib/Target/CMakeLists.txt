@@ -22,6 +22,6 @@ fly_library(FlyTarget
   SOURCES AmdUsage.c Assembler.cpp Buffers.c CallCheck.c CodeGen.c Estimate.c Hazards.c Host.c
     Intrinsics.c IntrinsicTable.c Ir.c Isolate.c Job.c LdsAddresses.c Link.c LinkDevice.c Lld.cpp
     Machine.c Mca.cpp Parts.c Predicates.c Prepare.c Ptx.c Ptxas.c PtxUsage.c Regions.c Report.c
-    Trial.c Usage.c
+    Trial.c Usage.c WarmUp.c
   LINKS FlyAtoms FlySupport
     ${LLVM_LIBRARY_DIR}/liblldELF.a ${LLVM_LIBRARY_DIR}/liblldCommon.a LLVM z zstd ${CMAKE_DL_LIBS})

@@ -11,6 +11,7 @@
 #include "Support/Diagnostic.h"
 
 #include <llvm-c/Types.h>
+#include <pthread.h>
 
 const char *flyTargetDataLayout(FlyArena *arena, const FlyChip *chip);
 
@@ -39,5 +40,14 @@ typedef struct FlyTargetOutputs {
 // if it has several kernels. The sink hears only from the caller's thread.
 bool flyTargetCompile(LLVMModuleRef module, const FlyChip *chip, FlyDiagnosticSink sink,
                       FlyTargetOutputs outputs);
+
+// The first time for a chip, readies LLVM on another thread. End it before generating code.
+typedef struct FlyWarmUp {
+  pthread_t thread;
+  bool isRunning;
+} FlyWarmUp;
+
+FlyWarmUp flyTargetStartWarmUp(const FlyChip *chip);
+void flyTargetEndWarmUp(FlyWarmUp warmUp);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "Target/Isolate.h"
 
-#include "Support/Descriptor.h"
+#include "Support/System.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 // Linking relocatable objects into a code object, with lld in this process.
 
-#include "Support/Descriptor.h"
+#include "Support/System.h"
 #include "Target/Lld.h"
 #include "Target/Steps.h"
 

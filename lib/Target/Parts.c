@@ -4,13 +4,13 @@
 // depends on the module alone, and results and messages are taken in the order of the parts, so the
 // output is the same on any number of processors.
 
+#include "Support/System.h"
 #include "Target/Steps.h"
 
 #include <ctype.h>
 #include <llvm-c/BitReader.h>
 #include <llvm-c/BitWriter.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -120,8 +120,7 @@ static void *compileCopies(void *userData) {
 
 // The first part is the caller's own module. A thread that cannot start leaves more to the others.
 static void compileParts(Work *work) {
-  cpu_set_t allowed;
-  size_t processors = sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : CPU_COUNT(&allowed);
+  size_t processors = flyProcessorCount();
   pthread_t threads[FLY_MAX_PARTS];
   size_t started = 0;
   atomic_init(&work->next, 1);

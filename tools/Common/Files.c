@@ -1,6 +1,6 @@
 #include "Common/Files.h"
 
-#include "Support/Descriptor.h"
+#include "Support/System.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,6 +4,7 @@
 #define FLY_TOOLS_FLY_COMMANDS_H
 
 #include "Fly/Compile.h"
+#include "Fly/Lifetime.h"
 #include "Support/Array.h"
 #include "Support/Text.h"
 

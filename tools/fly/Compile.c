@@ -4,6 +4,9 @@
 #include "Fly/Program.h"
 #include "fly/Commands.h"
 
+#include <malloc.h>
+#include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 typedef struct Job {
@@ -54,6 +57,17 @@ static bool compile(const Job *job, MlirModule module) {
   return written;
 }
 
+// A compile touches thousands of fresh pages, and a huge page takes one fault in place of 512.
+static void askForHugePages(void) {
+  enum { HEAP_BYTES = 64 << 20, LARGEST_IN_HEAP = 16 << 20, PAGE_BYTES = 4096 };
+  if (!mallopt(M_TOP_PAD, HEAP_BYTES) || !mallopt(M_MMAP_THRESHOLD, LARGEST_IN_HEAP))
+    return;
+  char *volatile first = malloc(1 << 20);
+  if (first)
+    madvise(first - (uintptr_t)first % PAGE_BYTES, HEAP_BYTES, MADV_HUGEPAGE);
+  free(first);
+}
+
 static FlyExit run(FlyArena *arena, const Job *job) {
   if (!flyCheckInput(arena, &job->input))
     return FLY_EXIT_BAD_USAGE;
@@ -61,7 +75,8 @@ static FlyExit run(FlyArena *arena, const Job *job) {
     return flyUsageError("the output '%s' is also an input", job->output);
   if (job->header && wouldOverwriteInput(job, job->header))
     return flyUsageError("the header '%s' is also an input", job->header);
-  MlirContext context = mlirContextCreateWithThreading(false);
+  askForHugePages();
+  MlirContext context = flyContextCreate();
   MlirModule module = flyReadInput(context, &job->input);
   FlyExit status = FLY_EXIT_BAD_INPUT;
   if (!mlirModuleIsNull(module)) {

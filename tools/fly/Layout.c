@@ -136,7 +136,7 @@ static FlyExit runLayout(FlyArena *arena, int argc, char **argv) {
   const char *misuse = findMisuse(&job, words.count);
   if (misuse)
     return flyUsageError("%s", misuse);
-  job.context = mlirContextCreateWithThreading(false);
+  job.context = flyContextCreate();
   const char *text = evaluate(&job, words.items[0], "<expression>");
   const char *access = text && job.access ? evaluate(&job, job.access, "<access>") : NULL;
   mlirContextDestroy(job.context);

@@ -138,7 +138,7 @@ static FlyExit openDevice(Run *run, const char *chip) {
 }
 
 static FlyExit compileMlir(Run *run, FlyProgram *program) {
-  MlirContext context = mlirContextCreateWithThreading(false);
+  MlirContext context = flyContextCreate();
   MlirModule module = flyReadInput(context, &run->input);
   FlyExit status = FLY_EXIT_BAD_INPUT;
   if (!mlirModuleIsNull(module)) {

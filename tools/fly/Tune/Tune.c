@@ -3,12 +3,12 @@
 #include "fly/Tune/Tune.h"
 
 #include "Common/Files.h"
+#include "Support/System.h"
 #include "Target/Estimate.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -212,11 +212,6 @@ static FlyExit sweep(Tune *tune, FlyCandidates candidates) {
   return FLY_EXIT_BAD_INPUT;
 }
 
-static uint64_t countCores(void) {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
 static bool readOptions(Tune *tune, int argc, char **argv) {
   const char *jobs = NULL, *repeats = NULL, *sample = NULL, *timeout = NULL;
   FlyCall *call = &tune->call;
@@ -243,7 +238,7 @@ static bool readOptions(Tune *tune, int argc, char **argv) {
 
 static FlyExit runCommand(FlyArena *arena, int argc, char **argv) {
   Tune tune = {arena, .repeats = 15, .sample = 8,
-               .workers = {countCores(), 300, tryCandidate, &tune}};
+               .workers = {flyProcessorCount(), 300, tryCandidate, &tune}};
   if (!readOptions(&tune, argc, argv))
     return FLY_EXIT_BAD_USAGE;
   FlyCandidates candidates = flyExpandSweep(arena, &tune.input.definitions);
@@ -251,7 +246,7 @@ static FlyExit runCommand(FlyArena *arena, int argc, char **argv) {
     return FLY_EXIT_BAD_USAGE;
   if (!openArguments(&tune, candidates.items))
     return FLY_EXIT_BAD_INPUT;
-  MlirContext context = mlirContextCreateWithThreading(false);
+  MlirContext context = flyContextCreate();
   tune.module = flyReadInput(context, &tune.input);
   FlyExit status = FLY_EXIT_BAD_INPUT;
   if (!mlirModuleIsNull(tune.module)) {

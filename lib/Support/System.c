@@ -1,6 +1,7 @@
-#include "Support/Descriptor.h"
+#include "Support/System.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <unistd.h>
 
 bool flyWriteAll(int descriptor, const char *data, size_t length) {
@@ -11,4 +12,9 @@ bool flyWriteAll(int descriptor, const char *data, size_t length) {
     done += count < 0 ? 0 : (size_t)count;
   }
   return true;
+}
+
+unsigned flyProcessorCount(void) {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
 }
