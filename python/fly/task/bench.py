@@ -35,12 +35,8 @@ def compiled(
 ) -> Program:
     """Cases that differ only at run time share a program."""
     program = Program(Module(files, dict(parameters)), device)
-    if device.target in AMD:
-        # A GPU's program has its code object already.
-        has_kernel = (not device.is_simulator or program.code_object) and bool(program.report)
-    else:
-        has_kernel = ".entry " in program.assembly
-    if not has_kernel:
+    # Either of these generates the code object too.
+    if not (program.report if device.target in AMD else ".entry " in program.assembly):
         raise Error(f"{files[0]} has no kernel")
     return program
 
