@@ -127,6 +127,14 @@ def block(
     )
     w1, w1_scales, w1_values = matrices(t, (experts, 2 * width, k), w_type, scales, gate_size)
     w2, w2_scales, w2_values = matrices(t, (experts, k, width), w_type, scales, 1)
+
+    def second_product(hidden: Sums, ids: Array, factor: Sums) -> Sums:
+        if scales == "mx" or not requantizes:
+            hidden = stored_as(hidden, dtype)
+        hidden = quantized(hidden, x_type, scales) if requantizes else hidden
+        terms = by_pair(hidden.value, w2_values, ids, hidden.error)
+        return terms if tkw1 else terms.times(factor)
+
     blocks = 0
     for m in counts:
         x, y = t.normal((m, k), dtype), t.output((m + 1, k), dtype)[:m]
@@ -143,13 +151,11 @@ def block(
         a = a if scales == "none" else quantized(a, x_type, scales)
         gate, up = (by_pair(a.value, half, ids, a.error) for half in np.split(w1_values, 2, 1))
         hidden = activated(act, *(each.times(factor) if tkw1 else each for each in (gate, up)))
-        if scales == "mx" or not requantizes:
-            hidden = stored_as(hidden, dtype)
-        hidden = quantized(hidden, x_type, scales) if requantizes else hidden
-        terms = by_pair(hidden.value, w2_values, ids, hidden.error)
-        terms = terms if tkw1 else terms.times(factor)
+        terms = second_product(hidden, ids, factor)
         error = terms.bound(dtype) + topk * roundoff(f32) * abs(terms.value)
         Sums(terms.value.sum(1), error.sum(1), terms.early.sum(1)).expect(t, y)
+        # The public tasks have no intervals: they round each value to its nearest code.
+        t.public_reference(y, second_product(known(hidden.value), ids, factor).value.sum(1))
         kernel.limit_array(y, narrow_bytes_written=0)
         blocks += len(sort(ids, weights, experts, rows)[2])
     for w in (w1, w2):
