@@ -5,15 +5,22 @@ import os
 import re
 import sys
 
+import compile_time
+import simulator
+import specialize
 from measuring import ROOT, Table
 from peers import code_quality, compile_speed
 
 PAGE = ROOT / "docs/performance.md"
 PARTS = {
     "versions": compile_speed.versions,
-    "lowering": compile_speed.lowering,
-    "compile": compile_speed.source_to_object,
     "code": code_quality.measure,
+    "compile": compile_speed.source_to_object,
+    "lowering": compile_speed.lowering,
+    "growth": compile_time.growth,
+    "typed": compile_time.typed_ir,
+    "specialize": specialize.measure,
+    "simulator": simulator.measure,
 }
 
 

@@ -1,4 +1,4 @@
-"""Times the simulator on an f16 GEMM, on two cores, and fails if it misses its targets.
+"""Times the simulator on an f16 GEMM, with two cores.
 
 Each time is that of a whole `fly run`, from reading the MLIR to the end of the kernel, with all
 checks on. By default that runs the kernel twice: as written, and optimised. These are times of the
@@ -9,15 +9,15 @@ import math
 import os
 import random
 import struct
-import subprocess
 import sys
 import tempfile
-import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-KERNEL = ROOT / "test/Inputs/typed-ir/gemm_f16_mfma16.mlir"
+from measuring import FLY, TYPED_IR, Table, run_command
+
+KERNEL = TYPED_IR / "gemm_f16_mfma16.mlir"
 SIZE, DEPTH, TILE, RUNS = 2048, 256, 128, 5
 MOST_SECONDS, MOST_EXTRA_MEGABYTES, MOST_GROWTH = 3.0, 200.0, 11.0
 
@@ -57,22 +57,17 @@ def check_samples(path: Path, m: int, a: list[list[int]], b: list[list[int]]) ->
 
 def run(case: Case, folder: Path, *options: str) -> None:
     """Keeps the best time and the highest memory."""
-    command = [str(ROOT / "build/bin/fly"), "run", str(KERNEL), "--target", "gfx942"]
+    command = [str(FLY), "run", str(KERNEL), "--target", "gfx942"]
     command += ["--device", "sim", "--grid", f"{case.m // TILE},{SIZE // TILE}", "--block", "256"]
     command += [*case.options, *options, "--", f"a{case.m}.npy", "b.npy", f"f32[{case.m},{SIZE}]"]
     command += [str(case.m), str(SIZE)]
-    start, quiet = time.perf_counter(), subprocess.DEVNULL
-    with subprocess.Popen(command, cwd=folder, stdout=quiet, stderr=subprocess.PIPE) as process:
-        messages = process.stderr.read().decode() if process.stderr else ""
-        _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        sys.exit(f"fly run failed:\n{messages}")
+    finished = run_command(*command, folder=folder)
     tensor_bytes = 2 * (case.m + SIZE) * DEPTH + 4 * case.m * SIZE
-    case.seconds = min(case.seconds, time.perf_counter() - start)
-    case.extra_megabytes = max(case.extra_megabytes, (1024 * usage.ru_maxrss - tensor_bytes) / 1e6)
+    case.seconds = min(case.seconds, finished.seconds)
+    case.extra_megabytes = max(case.extra_megabytes, finished.megabytes - tensor_bytes / 1e6)
 
 
-def measure(cases: list[Case], folder: Path) -> None:
+def run_all(cases: list[Case], folder: Path) -> None:
     b = write_factor(folder / "b.npy", SIZE)
     for case in cases:
         a = write_factor(folder / f"a{case.m}.npy", case.m)
@@ -83,29 +78,23 @@ def measure(cases: list[Case], folder: Path) -> None:
         run(case, folder)
 
 
-def main() -> int:
-    cores = sorted(os.sched_getaffinity(0))[:2]
-    os.sched_setaffinity(0, cores)
-    print(f"The simulator on {KERNEL.name}, {len(cores)} cores, best of {RUNS} runs", flush=True)
+def measure() -> Iterator[Table]:
     small, large = Case(SIZE, []), Case(10 * SIZE, [])
     cases = [small, Case(SIZE, ["--stats"]), Case(SIZE, ["--ir", "written"]), large]
     with tempfile.TemporaryDirectory() as folder:
-        measure(cases, Path(folder))
+        run_all(cases, Path(folder))
 
-    print(f"{'m x n x k':<32}{'time':>10}{'beyond tensors':>16}")
-    for case in cases:
-        label = " ".join([f"{case.m} x {SIZE} x {DEPTH}", *case.options])
-        print(f"{label:<32}{case.seconds:>8.2f} s{case.extra_megabytes:>13.0f} MB")
-    memory = max(case.extra_megabytes for case in cases)
-    targets = [
-        (f"seconds at m = {SIZE}", small.seconds, MOST_SECONDS),
-        ("MB beyond the tensors", memory, MOST_EXTRA_MEGABYTES),
-        ("times as long for ten times the grid", large.seconds / small.seconds, MOST_GROWTH),
-    ]
-    for what, value, most in targets:
-        print(f"{'met' if value <= most else 'MISSED'}: {value:.2f} {what}, at most {most:g}")
-    return int(any(value > most for _, value, most in targets))
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    table = Table(["m x n x k", "Options", "Seconds", "Bound", "MB"])
+    for case, most in zip(
+        cases, (MOST_SECONDS, None, None, MOST_GROWTH * small.seconds), strict=True
+    ):
+        table.add(
+            f"{case.m} x {SIZE} x {DEPTH}",
+            f"`{' '.join(case.options)}`" if case.options else "",
+            table.judge(f"{case.seconds:.2f}", not most or case.seconds <= most),
+            f"{most:.2f}" if most else "",
+            table.judge(
+                f"{case.extra_megabytes:.0f}", case.extra_megabytes <= MOST_EXTRA_MEGABYTES
+            ),
+        )
+    yield table

@@ -1,5 +1,7 @@
 """What the three compilers make of each kernel. Every result is checked in the simulator first."""
 
+import functools
+import itertools
 import math
 import re
 import subprocess
@@ -11,7 +13,7 @@ from ml_dtypes import bfloat16
 
 from measuring import FLY, Table
 from peers import machine_code
-from peers.compilers import COMPILERS, Built, remote, scratch
+from peers.compilers import COMPILERS, Built, process, remote, scratch
 from peers.problems import CHIPS, JOBS, Job, Problem
 
 
@@ -55,10 +57,20 @@ class Figures(NamedTuple):
     instructions: int
 
 
-def figures(name: str, compiler: str, chip: str, whole: Problem, ragged: Problem) -> Figures:
+@functools.lru_cache(1)
+def problems(name: str) -> tuple[Problem, Problem]:
+    return JOBS[name].problem(True), JOBS[name].problem(False)
+
+
+def checked_counts(name: str, built: Built, chip: str) -> dict[str, int]:
+    """Checks a ragged problem too, and counts for the one in whole tiles."""
+    return [simulate(JOBS[name], problem, built, chip) for problem in problems(name)][-1]
+
+
+def figures(name: str, compiler: str, chip: str) -> Figures:
     job, built = JOBS[name], remote(compiler, "build", name, chip)()
-    simulate(job, ragged, built, chip)
-    counts = simulate(job, whole, built, chip)
+    # This process stays small, since a command's peak memory is at least that of its parent.
+    counts = process("NumPy").submit(checked_counts, name, built, chip).result()
     code = machine_code.read(built.assembly, chip, job.threads, built.dynamic_lds)
     return Figures(
         code.others_per_matrix(),
@@ -97,10 +109,8 @@ def cell(table: Table, column: Column, values: Sequence[float]) -> str:
 
 def measure() -> Iterator[Table]:
     table = Table([" / ".join(COMPILERS), "Chip", *(column.title for column in COLUMNS)])
-    for name, job in JOBS.items():
-        problems = job.problem(False), job.problem(True)
-        for chip in CHIPS:
-            found = zip(*(figures(name, each, chip, *problems) for each in COMPILERS), strict=True)
-            cells = [cell(table, *pair) for pair in zip(COLUMNS, found, strict=True)]
-            table.add(job.title, chip, *cells)
+    for name, chip in itertools.product(JOBS, CHIPS):
+        found = zip(*(figures(name, each, chip) for each in COMPILERS), strict=True)
+        cells = [cell(table, *pair) for pair in zip(COLUMNS, found, strict=True)]
+        table.add(JOBS[name].title, chip, *cells)
     yield table

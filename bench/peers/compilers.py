@@ -38,7 +38,7 @@ def scratch() -> Path:
 
 
 @functools.cache
-def _process(compiler: str) -> ProcessPoolExecutor:
+def process(name: str) -> ProcessPoolExecutor:
     scratch()
     return ProcessPoolExecutor(1, get_context("spawn"))
 
@@ -49,4 +49,4 @@ def _call(compiler: str, function: str, *arguments: object) -> Any:
 
 def remote(compiler: str, function: str, *arguments: object) -> Callable[[], Any]:
     """A call of that function in the compiler's process."""
-    return lambda: _process(compiler).submit(_call, compiler, function, *arguments).result()
+    return lambda: process(compiler).submit(_call, compiler, function, *arguments).result()

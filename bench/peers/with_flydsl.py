@@ -8,6 +8,7 @@ import io
 import os
 import re
 import sys
+import time
 from pathlib import Path
 from unittest.mock import MagicMock, patch
 
@@ -80,7 +81,9 @@ def lowering_time(typed_ir: Path, chip: str) -> float:
         manager = PassManager.parse(f"builtin.module({','.join(passes[:end])})")
         # Fly does not verify between passes either.
         manager.enable_verifier(False)
-        return timed(lambda: manager.run(module.operation))
+        start = time.perf_counter()
+        manager.run(module.operation)
+        return time.perf_counter() - start
 
 
 def _for_llvm_22(number: re.Match[str]) -> str:
