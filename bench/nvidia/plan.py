@@ -26,7 +26,11 @@ KERNELS = {
     # Tokens x query heads x key heads x head size.
     "rope": Kernel({"rope/rope_cache.mlir": 0.85}, ("32768x32x8x128",), "16x16x8x32"),
     # M x N x K. The yardstick is cuBLAS.
-    "gemm": Kernel({"gemm/gemm.mlir": 0.6}, ("4096x4096x4096", "8192x8192x8192"), "256x256x128"),
+    "gemm": Kernel(
+        {"gemm/gemm.mlir": 0.6, "gemm/gemm_sm90.mlir": 0.9},
+        ("4096x4096x4096", "8192x8192x8192"),
+        "256x256x128",
+    ),
 }
 
 

@@ -9,5 +9,7 @@
 #include "Fly/FlyOps.h.inc"
 #define GET_OP_CLASSES
 #include "Fly/FlyROCDLOps.h.inc"
+#define GET_OP_CLASSES
+#include "Fly/FlyNVVMOps.h.inc"
 
 #endif

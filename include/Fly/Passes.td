@@ -124,4 +124,12 @@ def FlyROCDLClusterAttr : Pass<"fly-rocdl-cluster-attr"> {
   }];
 }
 
+def FlyNVVMGridConstants : Pass<"fly-nvvm-grid-constants"> {
+  let summary = "Pass tensor maps where a kernel may point to them";
+  let description = [{
+    `convert-fly-to-nvvm` copies a tma atom from a kernel's argument to a marked `llvm.alloca`. Once
+    the kernel is an `llvm.func`, this makes the argument a `grid_constant` that takes its place.
+  }];
+}
+
 #endif

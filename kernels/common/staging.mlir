@@ -1,28 +1,40 @@
-// The way of a tile from global memory through a ring of slots in LDS to the matrix unit. AMD's
-// chips carry it to LDS in registers, and NVIDIA's copy it there asynchronously.
+// A ring of slots in LDS, and the copies that fill it. AMD's chips carry a tile there in registers,
+// and NVIDIA's copy it asynchronously.
 fly.import "tiles.mlir"
 
-// A copy to LDS has two halves, with work between them that hides its time.
-fly.func @fetch(%from) {
-  %fetched = fly.var if @IS_NVIDIA then 0 else %from
-  fly.return if @IS_NVIDIA then %from else %fetched
+fly.func @columns_at(%matrix, %count, %i) {
+  fly.return logical_divide(%matrix, (*, %count))[*, (*, %i)]
 }
 
-fly.func @deposit(%to, %fetched) {
+// Begins a copy of runs to LDS, as `@deal` gives them. The result is to be deposited.
+fly.func @fetch(%to, %from) {
+  %fetched = fly.var if @IS_NVIDIA then 0 else %from
+  fly.return (%to, if @IS_NVIDIA then %from else %fetched)
+}
+
+// Makes one batch of a tuple of such copies.
+fly.func @deposit(%copies) {
   fly.if @IS_NVIDIA {
-    fly.do copy(atom("sm80.cp_async", 128, type_of(%to)), %fetched, %to)
+    fly.do @deposit_part(%copies, 0, 1)
   } else {
-    fly.set %to = %fetched
+    fly.for %i = 0 to rank(%copies) unroll {
+      fly.set %copies[%i][0] = %copies[%i][1]
+    }
   }
 }
 
-fly.func @slot_before(%slot, %slots) {
-  fly.return if %slots == 2 then %slot xor 1 else (%slot + %slots - 1) mod %slots
-}
-
-// Makes one batch of the deposits since the last.
-fly.func @end_batch() {
-  fly.do if @IS_NVIDIA then intrinsic("llvm.nvvm.cp.async.commit.group", ()) else ()
+// On NVIDIA's chips, the same in parts that other work may come between.
+fly.func @deposit_part(%copies, %part, %parts) {
+  fly.for %i = 0 to rank(%copies) unroll {
+    %to, %from = fly.let (group(%copies[%i][0], 1, -1), group(%copies[%i][1], 1, -1))
+    %runs = fly.let @extent(%to, 1)
+    fly.for %run = ceil_div(%part * %runs, %parts) to ceil_div((%part + 1) * %runs, %parts) unroll {
+      fly.do copy(atom("sm80.cp_async", 128, type_of(%to)), %from[*, %run], %to[*, %run])
+    }
+  }
+  fly.if %part == %parts - 1 and rank(%copies) > 0 {
+    fly.do intrinsic("llvm.nvvm.cp.async.commit.group", ())
+  }
 }
 
 // The threads meet, and all but their last `%pending` batches have arrived.
@@ -31,38 +43,21 @@ fly.func @await_batches(%pending) {
   fly.do barrier()
 }
 
-// This thread's fragments of operand "a" or "b", from a row-major tile in LDS.
-fly.func @fragments_of(%mma, %tile, %role) {
-  %share = fly.let tiled_mma.partition(%mma, %tile, @thread_id(), %role)
-  %fragments = fly.let registers(type_of(%tile), get_shape(%share))
-  fly.if @IS_NVIDIA {
-    fly.do copy(atom("sm75.ldmatrix", 128, type_of(%tile)), @matrix_rows(%mma, %tile, %role),
-                make_view(get_iter(%fragments), (8, size(%share) / 8):(1, 8)))
-  } else {
-    fly.set %fragments = %share
+// Calls `%work(step, slot, later)` for each step. `later` is static: how many steps follow, or
+// `%slots - 1` if more do. NVIDIA's chips take a whole turn at a time, so their slots are static too.
+fly.func @for_each_step(%steps, %slots, %work) {
+  %together = fly.let if @IS_NVIDIA then %slots else 1
+  %looped = fly.let max(%steps - %slots + 1, 0) / %together * %together
+  fly.for %k = 0 to %looped step %together {
+    fly.for %i = 0 to %together unroll {
+      fly.do %work(%k + %i, if @IS_NVIDIA then %i else %k mod %slots, %slots - 1)
+    }
   }
-  fly.return %fragments
+  fly.for %k = %looped to %steps unroll {
+    fly.do %work(%k, %k mod %slots, min(%steps - %k, %slots) - 1)
+  }
 }
 
-// A thread's fragments are pairs from 8x8 blocks, which ldmatrix takes four at a time. Lane
-// 8 * b + r names row r of block b: the 8 elements that start where lane 4 * r's pair does.
-fly.func @matrix_rows(%mma, %tile, %role) {
-  %m, %k = fly.let (@extent(%tile, 0), @extent(%tile, 1))
-  %runs = fly.let composition(%tile, (%m, (8, %k / 8), 8):(1, (0, 8 * %m), %m))
-  %holder = fly.let @thread_id() / 32 * 32 + @thread_id() mod 8 * 4
-  %blocks = fly.let tiled_mma.partition(%mma, %runs, %holder, %role)
-  %values = fly.let size(%blocks) / 8
-  fly.return composition(%blocks, (8, %values / 8, 4):(%values, 8, 2))[*, *, @lane_id() / 8]
-}
-
-// These two are for C = A * B^T. On AMD's chips they form it transposed, which there leaves
-// neighbours in a row of C in one lane.
-fly.func @result_share(%mma, %c) {
-  %formed = fly.let if @IS_NVIDIA then %c else @transposed(%c)
-  fly.return tiled_mma.partition(%mma, %formed, @thread_id(), "c")
-}
-
-fly.func @multiply_tiles(%mma, %sums, %a, %b) {
-  %left, %right = fly.let if @IS_NVIDIA then (%a, %b) else (%b, %a)
-  fly.do gemm(%mma, %sums, @fragments_of(%mma, %left, "a"), @fragments_of(%mma, %right, "b"), %sums)
+fly.func @slot_before(%slot, %slots) {
+  fly.return if %slots == 2 then %slot xor 1 else (%slot + %slots - 1) mod %slots
 }

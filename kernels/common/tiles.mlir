@@ -21,9 +21,13 @@ fly.func @deal(%t, %threads) { fly.return @deal_runs(%t, @run_of(type_of(%t)), %
 // `%slots` row-major tiles in LDS, as (rows, columns, slots). With rows of 64 or 128 bytes, the
 // 16-byte accesses of `@deal` and of 16x16 matrix operands meet no bank twice.
 fly.func @swizzled_tiles(%type, %rows, %columns, %slots) {
+  fly.return shared(%type, @swizzled_layout(%type, %rows, %columns, %slots))
+}
+
+fly.func @swizzled_layout(%type, %rows, %columns, %slots) {
   %run = fly.let @run_of(%type)
   %per_row = fly.let @floor_log2(%columns / %run)
   %swizzle = fly.let swizzle(min(%per_row, 3), @floor_log2(%run), max(%per_row, 3))
   %plain = fly.let (%rows, %columns, %slots):(%columns, 1, %rows * %columns)
-  fly.return shared(%type, make_composed_layout(%swizzle, 0, %plain))
+  fly.return make_composed_layout(%swizzle, 0, %plain)
 }

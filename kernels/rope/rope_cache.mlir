@@ -1,5 +1,6 @@
 // Rotates Q and K by each token's position, and writes K and V to a paged cache, in one launch.
-// The first blocks take K and V, and the others Q.
+// A block for K and V is followed by those for the same tokens' Q, so that they find the rows of the
+// tables in the cache.
 fly.import "common/chips.mlir"
 fly.import "rotation.mlir"
 
@@ -18,6 +19,7 @@ fly.param @FLASH = true
 fly.param @X = 16
 
 fly.param @IS_SCALED = @CACHE <> @T
+fly.param @Q_BLOCKS = ceil_div(@Q_HEADS, @KV_HEADS)
 // Long enough for 128-bit stores to the cache.
 fly.param @RUN = @longest_run(@D, @run_of(@CACHE))
 
@@ -32,9 +34,10 @@ fly.func @as_cached(%share, %scale) {
 
 fly.kernel @rotate_and_cache(%q_out, %k_out, %keys, %values, %q, %k, %v, %cos_sin, %slots,
                              %k_scale, %v_scale) {
-  %lane, %head, %token = fly.let @my_place(@block_id(0), @lanes_per_head(%k), @KV_HEADS)
-  fly.if @block_id(0) >= @rotation_blocks(%k) {
-    fly.do @rotate_block(%q_out, %q, @block_id(0) - @rotation_blocks(%k), %cos_sin)
+  %group, %member = fly.let (@block_id(0) / (@Q_BLOCKS + 1), @block_id(0) mod (@Q_BLOCKS + 1))
+  %lane, %head, %token = fly.let @my_place(%group, @lanes_per_head(%k), @KV_HEADS)
+  fly.if %member > 0 {
+    fly.do @rotate_block(%q_out, %q, @block_id(0) - %group - 1, %cos_sin)
   } else {
     fly.if %token < size(%slots) {
       %slot = fly.let %slots[%token]
@@ -76,5 +79,5 @@ fly.entry @rope_cache(
                            else (@key_slots(%k_cache), @value_slots(%v_cache))
   fly.launch @rotate_and_cache(%q_out, %k_out, %keys, %values, %q, %k, %v,
                                (@look_up, %cos, %sin, %positions), %slots, %k_scale, %v_scale)
-      grid @rotation_blocks(%k) + @rotation_blocks(%q) block @THREADS
+      grid @rotation_blocks(%k) * (@Q_BLOCKS + 1) block @THREADS
 }

@@ -25,6 +25,7 @@ typedef enum FlyFamily {
   FLY_LDMATRIX,
   FLY_LDMATRIX_TRANS,
   FLY_CP_ASYNC,
+  FLY_TMA,
   FLY_UNIVERSAL_FMA, // the first MMA family
   FLY_MFMA,
   FLY_MFMA_SCALE,
@@ -33,6 +34,7 @@ typedef enum FlyFamily {
   FLY_GFX1250_WMMA,
   FLY_WMMA_SCALE,
   FLY_MMA_SYNC,
+  FLY_WGMMA,
   FLY_FAMILY_COUNT,
 } FlyFamily;
 
@@ -46,7 +48,7 @@ typedef enum FlyAtomic {
   FLY_ATOMIC_DEC,
 } FlyAtomic;
 
-enum { FLY_TDM_MAX_RANK = 5, FLY_TDM_MAX_EXTENT = 0xFFFF };
+enum { FLY_TDM_MAX_RANK = 5, FLY_TDM_MAX_EXTENT = 0xFFFF, FLY_TMA_MAX_EXTENT = 256 };
 
 // Parameters that a family does not have are 0.
 typedef struct FlyAtomOp {
@@ -55,7 +57,8 @@ typedef struct FlyAtomOp {
   FlyNumber element; // of an atomic
   const char *scope; // of an atomic, as written between its quotes; may be null
   int64_t rank, warps, padInterval, padAmount, barrier, timeout;
-  int64_t box[FLY_TDM_MAX_RANK]; // of a tensor map: what one wave moves, outermost first
+  int64_t box[FLY_TDM_MAX_RANK]; // of a tensor map: what one call moves, outermost first
+  int64_t swizzle;               // of a tma atom: the bytes of a swizzled row, or 0
   const FlyTuple *dimensions;    // likewise: where each leaf of the tensor is in the box
   int64_t extents[3];            // M, N, K
   FlyNumber operands[3];         // the elements of A, B and C
@@ -72,6 +75,7 @@ typedef enum FlyParameterKind {
   FLY_ATOMIC_PARAMETER,
   FLY_ELEMENT_PARAMETER,
   FLY_SCOPE_PARAMETER,
+  FLY_BOX_PARAMETER,       // as in [128, 64]
   FLY_SIGNATURE_PARAMETER, // MxNxK, (A, B) -> C
 } FlyParameterKind;
 
@@ -189,7 +193,7 @@ typedef enum FlyPacking {
 
 typedef struct FlyMmaRow {
   FlyFamily family;
-  int m, n, k;
+  int m, n, k;     // a wgmma's n is the largest: any multiple of 8 will do
   unsigned inputs; // a set of element types; A and B are each one of them
   FlyNumberKind accumulator;
   FlyChipSet chips;
@@ -208,7 +212,7 @@ const char *flyMmaOpName(FlyArena *arena, const FlyAtomOp *op);
 // The code of an element type in the format field of a scaled instruction.
 int flyMmaFormatCode(FlyNumber input);
 int64_t flyMmaThreads(const FlyAtomOp *op);
-// The elements of an operand that one thread holds.
+// The elements of an operand that one thread holds. Of a wgmma's inputs it holds a descriptor.
 FlyNumber flyMmaFragment(const FlyAtomOp *op, FlyMmaOperand operand);
 // (thread, value) to the colex index in MxK, NxK or MxN. For a scaled instruction whose inputs have
 // one width, the alternative result has FlyDSL's order of k.

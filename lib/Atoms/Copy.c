@@ -45,6 +45,7 @@ const FlyCopyRow flyCopyRows[] = {
   {FLY_CP_ASYNC,              32,  0,  FLY_NVIDIA,  "llvm.nvvm.cp.async.ca.shared.global.4"},
   {FLY_CP_ASYNC,              64,  0,  FLY_NVIDIA,  "llvm.nvvm.cp.async.ca.shared.global.8"},
   {FLY_CP_ASYNC,              128, 0,  FLY_NVIDIA,  "llvm.nvvm.cp.async.cg.shared.global.16"},
+  {FLY_TMA,                   0,   0,  FLY_NVIDIA,  "llvm.nvvm.cp.async.bulk.tensor"},
 
   // The first row that fits is taken, and a signless row also takes signed and unsigned integers.
   {FLY_BUFFER_ATOMIC, 32, FLY_ATOMIC_ADD, FLY_AMD,                ATOMIC "fadd",           {FLY_F32, 32}},
@@ -89,6 +90,9 @@ static bool checkTdm(FlyAlgebra *alg, const FlyAtomOp *op) {
 bool flyCopyOpCheck(FlyAlgebra *alg, const FlyAtomOp *op) {
   if (flyIsTdm(op))
     return checkTdm(alg, op);
+  if (op->family == FLY_TMA)
+    return op->swizzle == 0 || (op->swizzle >= 32 && flyIsPowerOfTwo(op->swizzle)) ||
+           flyRefuse(alg, "swizzle must be 0, 32, 64 or 128");
   // Any atomic may be named; whether it exists is a question for the chip.
   if (op->family == FLY_BUFFER_ATOMIC || flyCopyRow(op))
     return true;
@@ -143,6 +147,7 @@ bool flyCopyCheckSpaces(FlyAlgebra *alg, const FlyAtomOp *op, FlySpace source,
     needed = "from global";
     right = source == FLY_GLOBAL;
     break;
+  case FLY_TMA:
   case FLY_TDM:
   case FLY_TENSOR_LOAD:
   case FLY_TENSOR_STORE:

@@ -26,6 +26,8 @@ static const FlyParameter tdm[] = {
     FLAG(barrier),
     FLAG(timeout),
     {0}};
+static const FlyParameter tma[] = {
+    {"box", FLY_BOX_PARAMETER, true}, KEYED("swizzle", swizzle, 0, 128), {0}};
 static const FlyParameter ownSyntax[] = {{0}};
 static const FlyParameter plainMma[] = {SIGNATURE, {0}};
 static const FlyParameter wmma[] = {SIGNATURE, FLAG(signA), FLAG(signB), FLAG(clamp), {0}};
@@ -62,6 +64,8 @@ static const FlyField scaleFields[] = {
 static const FlyField tdmFields[] = {TDM_FIELDS, {0}};
 static const FlyField tensorMapFields[] = {TDM_FIELDS,
   {"start_0", 32}, {"start_1", 32}, {"start_2", 32}, {"start_3", 32}, {"start_4", 32}, {0}};
+static const FlyField tmaFields[] = {{"map", 1024}, {"barrier", 32}, {"multicast", 32},
+  {"start_0", 32}, {"start_1", 32}, {"start_2", 32}, {"start_3", 32}, {"start_4", 32}, {0}};
 // clang-format on
 
 const FlyFamilyInfo flyFamilies[FLY_FAMILY_COUNT] = {
@@ -82,6 +86,7 @@ const FlyFamilyInfo flyFamilies[FLY_FAMILY_COUNT] = {
     [FLY_LDMATRIX] = {"fly_nvvm.sm75.ldmatrix", sized},
     [FLY_LDMATRIX_TRANS] = {"fly_nvvm.sm75.ldmatrix_trans", transposing},
     [FLY_CP_ASYNC] = {"fly_nvvm.sm80.cp_async", sized},
+    [FLY_TMA] = {"fly_nvvm.sm90.tma", tma, tmaFields},
     [FLY_UNIVERSAL_FMA] = {"fly.universal_fma", plainMma},
     [FLY_MFMA] = {"fly_rocdl.cdna3.mfma", plainMma},
     [FLY_MFMA_SCALE] = {"fly_rocdl.cdna4.mfma_scale", mfmaScale, scaleFields},
@@ -90,6 +95,7 @@ const FlyFamilyInfo flyFamilies[FLY_FAMILY_COUNT] = {
     [FLY_GFX1250_WMMA] = {"fly_rocdl.gfx1250.wmma", gfx1250Wmma},
     [FLY_WMMA_SCALE] = {"fly_rocdl.gfx1250.wmma_scale", wmmaScale, scaleFields},
     [FLY_MMA_SYNC] = {"fly_nvvm.sm80.mma_sync", plainMma},
+    [FLY_WGMMA] = {"fly_nvvm.sm90.wgmma", plainMma},
 };
 
 unsigned flyFieldCount(const FlyAtomOp *op) {

@@ -73,6 +73,9 @@ const FlyMmaRow flyMmaRows[] = {
   {FLY_MMA_SYNC,     16, 8,  16,  F16,  FLY_F32,  FLY_NVIDIA,  FLY_AS_I32,      "llvm.nvvm.mma.m16n8k16.row.col.f32.f32"},
   {FLY_MMA_SYNC,     16, 8,  16,  F16,  FLY_F16,  FLY_NVIDIA,  FLY_AS_I32,      "llvm.nvvm.mma.m16n8k16.row.col.f16.f16"},
   {FLY_MMA_SYNC,     16, 8,  16,  BF16, FLY_F32,  FLY_NVIDIA,  FLY_AS_I32,      "llvm.nvvm.mma.m16n8k16.row.col.bf16"},
+  // LLVM 22 has no intrinsic for these, so the name is how PTX ends theirs.
+  {FLY_WGMMA,        64, 256, 16, F16,  FLY_F32,  FLY_NVIDIA,  FLY_AS_ELEMENTS, "f32.f16.f16"},
+  {FLY_WGMMA,        64, 256, 16, BF16, FLY_F32,  FLY_NVIDIA,  FLY_AS_ELEMENTS, "f32.bf16.bf16"},
 };
 // clang-format on
 const size_t flyMmaRowCount = FLY_COUNT(flyMmaRows);
@@ -90,9 +93,13 @@ static bool takesTypes(const FlyMmaRow *row, const FlyAtomOp *op) {
          (flyIsFloat(c) ? c.kind == row->accumulator : c.bits == 32 && row->accumulator == I32);
 }
 
+static bool takesN(const FlyMmaRow *row, int64_t n) {
+  return row->family == FLY_WGMMA ? n % 8 == 0 && n <= row->n : n == row->n;
+}
+
 const FlyMmaRow *flyMmaRow(const FlyAtomOp *op) {
   for (const FlyMmaRow *row = flyMmaRows; row != flyMmaRows + flyMmaRowCount; ++row)
-    if (row->m == op->extents[0] && row->n == op->extents[1] && row->k == op->extents[2] &&
+    if (row->m == op->extents[0] && takesN(row, op->extents[1]) && row->k == op->extents[2] &&
         takesTypes(row, op))
       return row;
   return NULL;
@@ -119,6 +126,8 @@ bool flyMmaOpCheck(FlyAlgebra *alg, const FlyAtomOp *op) {
   for (const FlyMmaRow *row = flyMmaRows; row != flyMmaRows + flyMmaRowCount; ++row)
     if (takesTypes(row, op))
       flyTextFormat(&sizes, "%s%dx%dx%d", sizes.length ? ", " : "", row->m, row->n, row->k);
+  if (sizes.length && op->family == FLY_WGMMA)
+    flyTextPut(&sizes, ", or with a smaller multiple of 8 as N");
   return flyRefuse(alg, "there is no %s; %s%s", flyAtomOpText(alg->arena, op),
                    sizes.length ? "for these types the sizes are " : "no size takes these types",
                    flyTextString(&sizes));
@@ -152,6 +161,8 @@ int flyMmaFormatCode(FlyNumber input) {
 int64_t flyMmaThreads(const FlyAtomOp *op) {
   if (op->family == FLY_UNIVERSAL_FMA)
     return 1;
+  if (op->family == FLY_WGMMA)
+    return 128;
   return op->family == FLY_MFMA || op->family == FLY_MFMA_SCALE ? 64 : 32;
 }
 
@@ -159,6 +170,8 @@ FlyNumber flyMmaFragment(const FlyAtomOp *op, FlyMmaOperand operand) {
   const int64_t *mnk = op->extents;
   if (operand >= FLY_MMA_C)
     return flyRunOf(op->operands[2], mnk[0] * mnk[1] / flyMmaThreads(op));
+  if (op->family == FLY_WGMMA)
+    return flyIntNumber(64);
   // On gfx1100 both halves of the wave hold the whole operand.
   int64_t holders = op->family == FLY_GFX11_WMMA ? 16 : flyMmaThreads(op);
   return flyRunOf(op->operands[operand], mnk[operand] * mnk[2] / holders);
@@ -193,7 +206,7 @@ static const FlyLayout *accumulatorLayout(FlyAlgebra *alg, const FlyAtomOp *op) 
 }
 
 // Every operand is made of 8x8 blocks, in which four lanes share a row and each holds two
-// neighbours. A lane's blocks go down the rows first.
+// neighbours. A lane's blocks go down the rows first, and a warp takes 16 rows.
 static const FlyLayout *nvidiaLayout(FlyAlgebra *alg, const FlyAtomOp *op, FlyMmaOperand operand) {
   int64_t rows = op->extents[operand == FLY_MMA_B],
           columns = op->extents[operand >= FLY_MMA_C ? 1 : 2];
@@ -203,11 +216,19 @@ static const FlyLayout *nvidiaLayout(FlyAlgebra *alg, const FlyAtomOp *op, FlyMm
     FLY_PUSH(alg->arena, values, flyConstantLayout(alg, 2, 8));
   if (columns > 8)
     FLY_PUSH(alg->arena, values, flyConstantLayout(alg, columns / 8, 8 * rows));
-  return flyPair(alg, twoModes(alg, 4, 2 * rows, 8, 1), flyTuple(alg, values));
+  FlyModes threads = {0};
+  flyPushModes(alg, &threads, twoModes(alg, 4, 2 * rows, 8, 1), 0);
+  if (rows > 16)
+    FLY_PUSH(alg->arena, threads, flyConstantLayout(alg, rows / 16, 16));
+  return flyPair(alg, flyTuple(alg, threads), flyTuple(alg, values));
 }
 
 const FlyLayout *flyMmaLayout(FlyAlgebra *alg, const FlyAtomOp *op, FlyMmaOperand operand) {
-  if (op->family == FLY_MMA_SYNC)
+  // A wgmma's inputs stay in shared memory, where every thread names all of them.
+  if (op->family == FLY_WGMMA && operand < FLY_MMA_C)
+    return flyPair(alg, flyConstantLayout(alg, flyMmaThreads(op), 0),
+                   twoModes(alg, op->extents[operand], 1, op->extents[2], op->extents[operand]));
+  if (op->family == FLY_MMA_SYNC || op->family == FLY_WGMMA)
     return nvidiaLayout(alg, op, operand);
   if (op->family == FLY_UNIVERSAL_FMA)
     return twoModes(alg, 1, 1, 1, 1);

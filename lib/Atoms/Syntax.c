@@ -43,6 +43,14 @@ static void parseSignature(FlyParser *p, FlyAtomOp *op) {
   }
 }
 
+static void parseBox(FlyParser *p, FlyAtomOp *op) {
+  flyParserExpect(p, "[");
+  do
+    op->box[op->rank++] = flyParseIntBetween(p, 1, FLY_TMA_MAX_EXTENT, "an extent of the box");
+  while (op->rank < FLY_TDM_MAX_RANK && flyParserAccept(p, ","));
+  flyParserExpect(p, "]");
+}
+
 static void parseParameter(FlyParser *p, const FlyParameter *parameter, FlyAtomOp *op) {
   if (parameter->keyed && flyParserExpect(p, parameter->name))
     flyParserExpect(p, "=");
@@ -69,6 +77,9 @@ static void parseParameter(FlyParser *p, const FlyParameter *parameter, FlyAtomO
     break;
   case FLY_SCOPE_PARAMETER:
     op->scope = parseScope(p);
+    break;
+  case FLY_BOX_PARAMETER:
+    parseBox(p, op);
     break;
   case FLY_SIGNATURE_PARAMETER:
     parseSignature(p, op);
@@ -124,6 +135,11 @@ static void printParameter(FlyText *out, const FlyParameter *parameter, const Fl
     break;
   case FLY_SCOPE_PARAMETER:
     flyTextFormat(out, "\"%s\"", op->scope);
+    break;
+  case FLY_BOX_PARAMETER:
+    for (int64_t i = 0; i < op->rank; ++i)
+      flyTextFormat(out, "%s%d", i ? ", " : "[", (int)op->box[i]);
+    flyTextPut(out, "]");
     break;
   case FLY_SIGNATURE_PARAMETER:
     for (int i = 0; i < 3; ++i) {

@@ -204,6 +204,7 @@ int64_t flyMmaOperationTypeGetExtent(MlirType type, intptr_t dimension) {
 }
 
 MlirType flyMmaOperationTypeGetElementType(MlirType type, FlyMatrixOperand operand) {
-  return flyTypeOfNumber(mlirTypeGetContext(type),
-                         flyElementOf(flyMmaFragment(VALUE(type)->op, (FlyMmaOperand)operand)));
+  return flyTypeOfNumber(
+      mlirTypeGetContext(type),
+      VALUE(type)->op->operands[operand < FlyMatrixOperandC ? operand : FlyMatrixOperandC]);
 }

@@ -27,6 +27,18 @@ typedef struct FlyTensorMap {
 
 FlyTensorMap flyPlanTensorMap(FlyCall *call);
 
+// The two sides of a copy by a tma atom.
+typedef struct FlyTmaPlan {
+  const FlyValue *coordinates, *tile;
+} FlyTmaPlan;
+
+FlyTmaPlan flyPlanTmaCopy(FlyCall *call);
+// All but the address of the descriptor for one call's part of an input of a wgmma.
+int64_t flyMatrixDescriptor(FlyAlgebra *alg, const FlyAtomOp *op, FlyMmaOperand role,
+                            const FlyValue *values);
+// Where such a tensor would start if it were not swizzled. The chip swizzles addresses itself.
+const FlyValue *flyUnswizzledStart(FlyAlgebra *alg, const FlyValue *tile);
+
 // The tensors of scales that a gemm or an MMA call has for A and B; each may be null.
 typedef struct FlyScales {
   const FlyValue *tensors[2];

@@ -26,7 +26,8 @@ static void checkPointerSwizzle(FlyAlgebra *alg, const FlyAtomOp *op, const FlyV
   FlySwizzle swizzle = v->address.swizzle;
   if (swizzle.mask == 0)
     return;
-  if (flyIsTdm(op) || (flyCopyLaneStride(op) && v->address.space == FLY_SHARED))
+  if (flyIsTdm(op) || op->family == FLY_TMA ||
+      (flyCopyLaneStride(op) && v->address.space == FLY_SHARED))
     flyRefuse(alg, "%s cannot follow the swizzle of this pointer; permute the source instead",
               flyAtomOpText(alg->arena, op));
   else if (swizzle.base < 16 && (8 << swizzle.base) % op->bits)
@@ -226,6 +227,8 @@ void flyRuleCopy(FlyCall *call) {
   checkPredicateType(call->alg, flyOptionalOperand(call, 3));
   if (flyIsTensorMap(op))
     flyPlanTensorMapCopy(call);
+  else if (op->family == FLY_TMA)
+    flyPlanTmaCopy(call);
   else if (source->kind != FLY_MEMREF || destination->kind != FLY_MEMREF)
     flyRefuse(call->alg, "operand #%d must be a memref", source->kind != FLY_MEMREF ? 1 : 2);
   else if (checkSides(call->alg, op, source, destination) && !flyIsTdm(op))
@@ -243,7 +246,7 @@ static int64_t bitsHeld(FlyAlgebra *alg, const FlyValue *v) {
 // A call takes only the pointer of an operand in memory. Registers must be just what it moves.
 static void checkCall(FlyAlgebra *alg, const FlyAtomOp *op, const FlyValue *source,
                       const FlyValue *destination) {
-  if (!checkSides(alg, op, source, destination) || flyIsTdm(op))
+  if (!checkSides(alg, op, source, destination) || flyIsTdm(op) || op->family == FLY_TMA)
     return;
   const FlyValue *sides[] = {source, destination};
   bool bothLarger = bitsHeld(alg, source) > op->bits && bitsHeld(alg, destination) > op->bits;

@@ -92,6 +92,7 @@ void FlyNVVMDialect::initialize() {
 #define GET_TYPEDEF_LIST
 #include "Fly/FlyNVVMTypes.cpp.inc"
       >();
+  addOps();
 }
 
 Type FlyDialect::parseType(DialectAsmParser &parser) const {

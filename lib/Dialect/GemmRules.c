@@ -119,9 +119,15 @@ FlyGemmPlan flyPlanGemm(FlyCall *call) {
                    "(V,N,K), or all four of rank 1");
     return plan;
   }
-  for (size_t i = 0; i < 4; ++i)
-    checkValues(alg, flyOperand(call, 0)->op, operandRoles[i],
-                flyValueWithPlain(alg, flyOperand(call, i + 1), flyMode(layouts[i], 0), NULL));
+  const FlyAtomOp *op = flyOperand(call, 0)->op;
+  for (size_t i = 0; i < 4; ++i) {
+    const FlyValue *values =
+        flyValueWithPlain(alg, flyOperand(call, i + 1), flyMode(layouts[i], 0), NULL);
+    if (op->family == FLY_WGMMA && operandRoles[i] < FLY_MMA_C)
+      flyMatrixDescriptor(alg, op, operandRoles[i], values);
+    else
+      checkValues(alg, op, operandRoles[i], values);
+  }
 
   int64_t m = extentOf(alg, d, 1), n = extentOf(alg, d, 2), k = extentOf(alg, a, 2);
   if (extentOf(alg, a, 1) != m || extentOf(alg, c, 1) != m)

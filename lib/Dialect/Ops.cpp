@@ -143,6 +143,8 @@ static void printBareMemRef(OpAsmPrinter &printer, Operation *, Type type) {
 #include "Fly/FlyOps.cpp.inc"
 #define GET_OP_CLASSES
 #include "Fly/FlyROCDLOps.cpp.inc"
+#define GET_OP_CLASSES
+#include "Fly/FlyNVVMOps.cpp.inc"
 
 void fly::FlyDialect::addOps() {
   addOperations<
@@ -157,3 +159,5 @@ void fly_rocdl::FlyROCDLDialect::addOps() {
 #include "Fly/FlyROCDLOps.cpp.inc"
       >();
 }
+
+void fly_nvvm::FlyNVVMDialect::addOps() { addOperations<MakeTmaAtomOp>(); }

@@ -141,6 +141,8 @@ void flyRuleMmaFragment(FlyCall *call) {
     input = flyTuplePad(alg, flyTupleTake(alg, input, 0, 2), stages, 3, false);
   }
   const FlyLayout *share = partitionMma(call, input, flyConstant(0), false).layout;
+  if (flyOperand(call, 0)->op->family == FLY_WGMMA && operandOf(call) < FLY_MMA_C)
+    flyRefuse(alg, "the inputs of a wgmma stay in shared memory, so they have no fragments");
   FlyNumber fragment = flyMmaFragment(flyOperand(call, 0)->op, operandOf(call));
   flyReturn(call, flyRegistersFor(alg, flyElementOf(fragment), flyLayoutFragment(alg, share)));
   alg->emitter = emitter;

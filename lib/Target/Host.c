@@ -181,6 +181,8 @@ static void rewriteFunction(FlyTargetJob *job, LLVMValueRef function, bool isEnt
     const char *callee = opcode == LLVMCall ? flyIrCalleeName(*at) : "";
     if (flyPatternMatches("mgpu*", callee))
       redirectRuntimeCall(job, *at, callee);
+    else if (!strcmp(callee, "flyHostEncodeTensorMap"))
+      LLVMDisposeBuilder(locate(job, *at));
     else if (flyPatternMatches("print*", callee) && LLVMIsDeclaration(flyIrCallee(*at)) &&
              !LLVMGetFirstUse(*at))
       redirectPrint(job, *at, callee);

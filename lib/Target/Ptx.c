@@ -36,9 +36,13 @@ void flyTargetDefineSharedMemory(FlyTargetJob *job) {
 }
 
 static bool hasLargeSharedMemory(FlyTargetJob *job) {
+  uint64_t mostPadding = 0;
+  for (LLVMValueRef at = LLVMGetFirstGlobal(job->module); at; at = LLVMGetNextGlobal(at))
+    mostPadding += LLVMGetAlignment(at);
   FlyIrValues functions = flyIrFunctions(&job->arena, job->module);
   FLY_FOR_EACH (function, functions)
-    if (flyIrIsKernel(*function) && flyTargetLdsBytes(job, *function) > PORTABLE_SHARED_BYTES)
+    if (flyIrIsKernel(*function) &&
+        flyTargetLdsBytes(job, *function) + mostPadding > PORTABLE_SHARED_BYTES)
       return true;
   return false;
 }

@@ -1,14 +1,15 @@
 fly_library(FlyTransforms
   SOURCES Passes.cpp Pipeline.c
     AtomCallToSsa.c Canonicalize.c ClusterAttr.c ConvertToLlvm.c ConvertToNvvm.c
-    ConvertToRocdl.c ExpandForChip.c FixBitcastWidth.c
+    ConvertToRocdl.c ExpandForChip.c FixBitcastWidth.c GridConstants.c
     IntSwizzleSimplify.c LayoutLowering.c PromoteRegMem.c RewriteFuncSignature.c Specialize.c
     Common/Builder.c Common/Ir.c Common/KnownBits.c Common/Materialize.c Common/Vectors.c
     Conversion/Access.c Conversion/Copy.c Conversion/Mma.c Conversion/Pointers.c Conversion/Walk.c
     Expansion/NarrowFloats.c Expansion/NvidiaFloats.c
     Llvm/Arithmetic.c Llvm/Functions.c Llvm/Vectors.c
-    Lowering/AtomCalls.c Lowering/Print.c Lowering/TensorMaps.c Lowering/Vectors.c
-    Nvvm/Buffers.c Nvvm/Copy.c Nvvm/Mma.c
+    Lowering/AtomCalls.c Lowering/Hopper.c Lowering/Print.c
+    Lowering/TensorMaps.c Lowering/Vectors.c
+    Nvvm/Buffers.c Nvvm/Copy.c Nvvm/Mma.c Nvvm/Tma.c
     Promotion/Allocations.c
     Rocdl/Buffers.c Rocdl/Copy.c Rocdl/Mma.c Rocdl/Tdm.c
     Specialize/Atoms.c Specialize/Bounds.c Specialize/Branches.c Specialize/Builtins.c

@@ -39,7 +39,8 @@ static const char *scopeNamed(const char *scope) {
 }
 
 static MlirValue convertOp(FlyConversion *c, FlyOpCode code) {
-  (void)code;
+  if (code == FLY_OP_MAKE_TMA_ATOM)
+    return flyMakeTmaAtom(c);
   flyRefuse(&c->alg, "exists only on AMD's chips");
   return (MlirValue){0};
 }

@@ -39,7 +39,10 @@ static void waitForTransfers(FlyConversion *c) {
 static MlirValue convertOp(FlyConversion *c, FlyOpCode code) {
   if (code == FLY_OP_GET_BUFFER_RSRC)
     return flyBufferResource(c, flyConverted(c, flyOperandAt(c->op, 0)));
-  waitForTransfers(c);
+  if (code == FLY_OP_WAIT_ASYNC)
+    waitForTransfers(c);
+  else
+    flyRefuse(&c->alg, "exists only on NVIDIA's chips");
   return (MlirValue){0};
 }
 

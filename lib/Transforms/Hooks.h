@@ -25,6 +25,7 @@ bool flyRunExpandForChip(MlirOperation root, const char *chip);
 // Changes nothing unless it sets `isDone`.
 bool flyRunConvertToLlvm(MlirOperation root, const char *chipName, bool *isDone);
 bool flyRunClusterAttr(MlirOperation root);
+bool flyRunGridConstants(MlirOperation root);
 // Takes one `define` option of fly-specialize.
 bool flyDefineForPass(MlirOperation root, MlirStringRef definition);
 

@@ -30,6 +30,7 @@ namespace mlir::fly {
 #define GEN_PASS_DEF_FLYEXPANDFORCHIP
 #define GEN_PASS_DEF_FLYCONVERTTOLLVM
 #define GEN_PASS_DEF_FLYROCDLCLUSTERATTR
+#define GEN_PASS_DEF_FLYNVVMGRIDCONSTANTS
 #include "Fly/Passes.h.inc"
 
 #define FORWARD(Name, call, ...)                                                                   \
@@ -67,6 +68,7 @@ FORWARD_WITH_CHIP(ConvertFlyToNVVM, flyRunConvertToNvvm(root, chip.c_str()));
 FORWARD(FlyFixBitcastWidth, flyRunFixBitcastWidth(root));
 FORWARD_WITH_CHIP(FlyExpandForChip, flyRunExpandForChip(root, chip.c_str()));
 FORWARD(FlyROCDLClusterAttr, flyRunClusterAttr(root));
+FORWARD(FlyNVVMGridConstants, flyRunGridConstants(root));
 
 struct FlyConvertToLLVM : impl::FlyConvertToLLVMBase<FlyConvertToLLVM> {
   using Base::Base;

@@ -60,7 +60,8 @@ static const char nvidiaPipeline[] =
                       "convert-arith-to-llvm,"
                       "convert-ub-to-llvm,"
                       "convert-nvvm-to-llvm,"
-                      "reconcile-unrealized-casts)";
+                      "reconcile-unrealized-casts,"
+                      "fly-nvvm-grid-constants)";
 
 bool flyPipelineText(const char *target, MlirStringCallback callback, void *userData) {
   FlyArena arena = {0};

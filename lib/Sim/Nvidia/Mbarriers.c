@@ -290,6 +290,11 @@ static FlySimRows decodeMapAddress(FlySimDecoder *d, FlySimCall call) {
   return flySimWidenAddress(d, flySimCompute(d, runMapAddress, in, 0), flySimSpaceOf(call.value));
 }
 
+static FlySimRows decodeMapStatement(FlySimDecoder *d, FlySimStatement s) {
+  FlySimRows in = FLY_SIM_ROWS(flySimSource(s, 0), flySimSource(s, 1));
+  return flySimOneRow(d, flySimCompute(d, runMapAddress, in, 0));
+}
+
 #define SCOPED "?(.relaxed)?(.shared|.scope.*)"
 
 const FlySimIntrinsic flySimNvidiaMbarrierIntrinsics[] = {
@@ -308,6 +313,7 @@ const FlySimIntrinsic flySimNvidiaMbarrierIntrinsics[] = {
   "*(.release|.acquire|.relaxed|.cta|.cluster|.shared|.shared::cta|.shared::cluster).b64"
 
 const FlySimInstruction flySimMbarrierInstructions[] = {
+    {"mapa.shared::cluster.u32", true, 2, 2, decodeMapStatement},
     {"mbarrier.init" QUALIFIED, false, 2, 2, decodeStatement, INIT},
     {"mbarrier.inval" QUALIFIED, false, 1, 1, decodeStatement, INVALIDATE},
     {"mbarrier.arrive" QUALIFIED, true, 1, 2, decodeStatement, ARRIVES},

@@ -20,8 +20,9 @@ typedef struct FlyConversion {
   const FlyChip *chip; // may be null
   MlirOperation op;    // being converted
   FlyMap values;
-  FlyMap ldsGlobals; // by gpu.module
-  FlyMap bufferEnds; // by resource, where it is known: the alignment of the end
+  FlyMap ldsGlobals;     // by gpu.module
+  FlyMap argumentCopies; // by kernel argument
+  FlyMap bufferEnds;     // by resource, where it is known: the alignment of the end
 } FlyConversion;
 
 // A converted pointer or memref.
@@ -74,6 +75,8 @@ static inline FlyPlace flyPlaceOf(FlyConversion *c, MlirValue value) {
 MlirType flyConvertedType(FlyConversion *c, const FlyValue *type);
 // A leaf of a tuple, as an integer of the leaf's width. Refuses a tuple not in normal form.
 MlirValue flyConvertedLeaf(FlyConversion *c, MlirValue tuple, unsigned index);
+// The result of the op being converted, with each field as it starts.
+MlirValue flyMakeAtom(FlyConversion *c);
 MlirValue flyAtomField(FlyConversion *c, MlirValue atom, const char *name);
 
 // Pointers.c

@@ -64,7 +64,7 @@ bool flyCheckAtom(FlyConversion *c, const FlyAtomOp *op) {
   return flyAtomOpCheckChips(&c->alg, op, c->chip ? c->chip->bit : c->vendor->chips);
 }
 
-static MlirValue makeAtom(FlyConversion *c) {
+MlirValue flyMakeAtom(FlyConversion *c) {
   const FlyValue *type = flyTypeOf(flyResultOf(c->op));
   FlyValueList fields = {0};
   for (unsigned i = 0; i < flyFieldCount(type->op); ++i) {
@@ -121,7 +121,7 @@ static MlirValue convertFlyOp(FlyConversion *c, FlyOpCode code) {
   case FLY_OP_STATIC:
   case FLY_OP_MAKE_COPY_ATOM:
   case FLY_OP_MAKE_MMA_ATOM:
-    return makeAtom(c);
+    return flyMakeAtom(c);
   case FLY_OP_ATOM_SET_VALUE:
     return setField(c);
   case FLY_OP_MAKE_PTR:
@@ -153,6 +153,7 @@ static MlirValue convertFlyOp(FlyConversion *c, FlyOpCode code) {
     return none;
   case FLY_OP_GET_BUFFER_RSRC:
   case FLY_OP_WAIT_ASYNC:
+  case FLY_OP_MAKE_TMA_ATOM:
     return c->vendor->convertOp(c, code);
   default:
     flyRefuse(&c->alg, "cannot be converted to %s%s%s", c->vendor->dialect,

@@ -14,6 +14,8 @@ void flyLowerCopy(FlyMaterializer *m, FlyCall *call) {
     flyLowerTensorMapCopy(m, call);
     return;
   }
+  if (operands[0]->op->family == FLY_TMA)
+    return flyLowerTmaCopy(m, call);
   MlirValue values[4] = {flyMaterialize(m, flyAtomOf(&m->alg, operands[0]))};
   FlyValueList list = {values, call->operands.count};
   if (operands[0]->op->family == FLY_TDM) {
@@ -94,6 +96,10 @@ void flyLowerGemm(FlyMaterializer *m, FlyCall *call) {
   Operand d = operandOf(m, tensors[1], rows * columns),
           c = operandOf(m, tensors[4], rows * columns);
   Operand a = operandOf(m, tensors[2], rows * depth), b = operandOf(m, tensors[3], columns * depth);
+  if (tensors[0]->op->family == FLY_WGMMA) {
+    flyDescribeMatrices(m, tensors[0]->op, FLY_MMA_A, a.tensor, a.fragments, rows * depth);
+    flyDescribeMatrices(m, tensors[0]->op, FLY_MMA_B, b.tensor, b.fragments, columns * depth);
+  }
   FlyScales scales = flyScalesOf(call);
   for (int64_t i = 0; i < plan.calls; ++i) {
     int64_t position = flyGemmPosition(&m->alg, &plan, i);

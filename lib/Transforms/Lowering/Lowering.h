@@ -28,7 +28,18 @@ void flyLowerScaledMmaCall(FlyMaterializer *m, MlirOperation op, FlyCall *call);
 
 // TensorMaps.c. The first gives the atom.
 MlirValue flyLowerTensorMap(FlyMaterializer *m, FlyCall *call);
+// Sets the field `field`_N. `dimension` counts from the innermost, and N from the outermost.
+MlirValue flyWithDimension(FlyMaterializer *m, MlirValue atom, const char *field, int64_t dimension,
+                           FlyInt value);
+// What stands for the global side in a call, since the atom knows where that is.
+MlirValue flyBoxAtZero(FlyMaterializer *m, const FlyAtomOp *op, FlyNumber element);
 void flyLowerTensorMapCopy(FlyMaterializer *m, FlyCall *call);
+
+// Hopper.c
+void flyLowerTmaCopy(FlyMaterializer *m, FlyCall *call);
+// Makes a register with the descriptor of each of the `count` parts of an input of a wgmma.
+void flyDescribeMatrices(FlyMaterializer *m, const FlyAtomOp *op, FlyMmaOperand role,
+                         const FlyValue *tensor, MlirValue *registers, int64_t count);
 
 // Print.c. The op's operands that are not of a Fly type must be final.
 void flyLowerPrint(FlyMaterializer *m, MlirOperation op, const FlyCall *call);

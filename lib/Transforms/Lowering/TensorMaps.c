@@ -9,9 +9,8 @@ static MlirValue withField(FlyMaterializer *m, MlirValue atom, const char *name,
                  FLY_NAMED({"field", flyStringAttr(&m->builder, name)}));
 }
 
-// `dimension` counts from the innermost, and the fields from the outermost.
-static MlirValue withDimension(FlyMaterializer *m, MlirValue atom, const char *field,
-                               int64_t dimension, FlyInt value) {
+MlirValue flyWithDimension(FlyMaterializer *m, MlirValue atom, const char *field, int64_t dimension,
+                           FlyInt value) {
   const FlyAtomOp *op = flyTypeOf(atom)->op;
   const char *name = flyFormat(&m->arena, "%s_%d", field, (int)(op->rank - 1 - dimension));
   unsigned width = flyFieldAt(op, (unsigned)flyFieldIndex(op, name)).width;
@@ -28,16 +27,16 @@ MlirValue flyLowerTensorMap(FlyMaterializer *m, FlyCall *call) {
   MlirValue atom = withField(m, flyMaterialize(m, map.atom), "imm_offset", address);
   for (int64_t i = 0; i < map.atom->op->rank; ++i) {
     if (map.checksBounds)
-      atom = withDimension(m, atom, "extent", i, map.extents[i]);
+      atom = flyWithDimension(m, atom, "extent", i, map.extents[i]);
     if (i > 0)
-      atom = withDimension(m, atom, "stride", i, map.strides[i]);
+      atom = flyWithDimension(m, atom, "stride", i, map.strides[i]);
   }
   return atom;
 }
 
-static MlirValue boxAtZero(FlyMaterializer *m, const FlyAtomOp *op) {
+MlirValue flyBoxAtZero(FlyMaterializer *m, const FlyAtomOp *op, FlyNumber element) {
   FlyAlgebra *alg = &m->alg;
-  FlyValue pointer = *flyPointerValue(alg, op->element, FLY_GLOBAL);
+  FlyValue pointer = *flyPointerValue(alg, element, FLY_GLOBAL);
   pointer.handle = flyEmitConversion(&m->builder, "fly.inttoptr", flyEmitInt(&m->builder, 64, 0),
                                      flyValueType(&m->builder, &pointer))
                        .ptr;
@@ -53,7 +52,7 @@ void flyLowerTensorMapCopy(FlyMaterializer *m, FlyCall *call) {
   const FlyAtomOp *op = call->operands.items[0]->op;
   FlyCopyPlan plan = flyPlanTensorMapCopy(call);
   bool loads = op->family == FLY_TENSOR_LOAD;
-  MlirValue box = boxAtZero(m, op);
+  MlirValue box = flyBoxAtZero(m, op, op->element);
   for (int64_t i = 0; i < plan.calls; ++i) {
     const FlyTuple *first = flyConstantLeaf(alg, i * plan.width);
     const FlyTuple *start = flyElementAt(alg, loads ? plan.source : plan.destination, first)->tuple;
@@ -63,7 +62,7 @@ void flyLowerTensorMapCopy(FlyMaterializer *m, FlyCall *call) {
     }
     MlirValue atom = flyMaterialize(m, flyAtomOf(alg, call->operands.items[0]));
     for (unsigned j = 0; j < op->rank; ++j)
-      atom = withDimension(m, atom, "start", j, flyMode(start, j)->n);
+      atom = flyWithDimension(m, atom, "start", j, flyMode(start, j)->n);
     MlirValue lds = flyMaterializeRun(
         m, flyElementAt(alg, loads ? plan.destination : plan.source, first), plan.width);
     flyEmit(&m->builder, "fly.copy_atom_call", FLY_NO_TYPE,

@@ -55,8 +55,11 @@ static void copyAsynchronously(FlyConversion *c, const FlyCopy *copy) {
 }
 
 MlirValue flyNvvmCopy(FlyConversion *c, const FlyCopy *copy) {
-  if (copy->op->family != FLY_CP_ASYNC)
+  if (copy->op->family == FLY_TMA)
+    flyConvertTma(c, copy);
+  else if (copy->op->family == FLY_CP_ASYNC)
+    copyAsynchronously(c, copy);
+  else
     return loadMatrices(c, copy);
-  copyAsynchronously(c, copy);
   return (MlirValue){0};
 }

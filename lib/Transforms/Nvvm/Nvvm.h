@@ -25,6 +25,14 @@ MlirValue flyNvvmAccessBuffer(FlyConversion *c, FlyPlace place, FlyNumber type, 
 MlirValue flyNvvmCopy(FlyConversion *c, const FlyCopy *copy);
 MlirValue flyNvvmMultiply(FlyConversion *c, MlirValue atom, const FlyAtomOp *op, MlirValue *abc);
 
+// Tma.c
+
+// Marks the llvm.alloca that holds a copy of a kernel's argument, for fly-nvvm-grid-constants.
+#define FLY_GRID_CONSTANT "fly_nvvm.grid_constant"
+
+MlirValue flyMakeTmaAtom(FlyConversion *c);
+void flyConvertTma(FlyConversion *c, const FlyCopy *copy);
+
 // ConvertToNvvm.c. NVVM takes and gives a thread's registers one by one.
 
 // Appends the parts of `value`, each of the type `part`.

@@ -63,6 +63,8 @@ static void spellParameter(FlySpecializer *s, FlyText *out, const FlyParameter *
 
 const FlyTerm *flyBuiltinAtom(FlySpecializer *s, FlyTerms arguments) {
   FlyFamily family = familyNamed(s, flyAsString(s, arguments.items[0], "the atom's name"));
+  if (family == FLY_TMA)
+    flyFail(s, "this atom comes from make_tma_atom");
   FlyTerms rest = flyFlatten(s, flyTermsFrom(arguments, 1));
   bool isMma = flyIsMma(&(FlyAtomOp){family});
   unsigned valueBits = 0;

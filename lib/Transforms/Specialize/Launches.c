@@ -41,7 +41,8 @@ typedef struct Passing {
 // A value that several arguments share, such as an extent, is passed once.
 static const FlyTerm *pass(FlySpecializer *s, const FlyTerm *part, void *userData) {
   Passing *passing = userData;
-  if (!flyIsNumber(part) &&
+  bool isTensorMap = flyIsTyped(part, FLY_COPY_ATOM) && part->fly->op->family == FLY_TMA;
+  if (!flyIsNumber(part) && !isTensorMap &&
       !(flyIsTyped(part, FLY_POINTER) && part->fly->address.space == FLY_GLOBAL))
     flyFailKind(s, "a run-time part of a kernel's argument", "a number or in global memory", part);
   MlirValue value = flyIrOf(s, part);

@@ -52,6 +52,14 @@ const FlyTerm *flyBuiltinRegisters(FlySpecializer *s, FlyTerms arguments) {
                         flyViewValue(&s->m.alg, flyAllocateRegisters(s, element, storage), layout));
 }
 
+// Hopper's own readers of shared memory want whole lines, and swizzle by the address.
+static int ldsAlignment(FlySpecializer *s, const FlyFunction *layout, int64_t bytes) {
+  enum { LINE_BYTES = 128, SWIZZLE_PERIOD = 1024 };
+  if (!flyIsNvidia(s->chip) || bytes < LINE_BYTES)
+    return LDS_ALIGNMENT;
+  return layout->kind == FLY_PLAIN_FUNCTION ? LINE_BYTES : SWIZZLE_PERIOD;
+}
+
 const FlyTerm *flyBuiltinShared(FlySpecializer *s, FlyTerms arguments) {
   FlyBuilder *b = &s->m.builder;
   flyRequireDevice(s, "allocate LDS");
@@ -62,11 +70,11 @@ const FlyTerm *flyBuiltinShared(FlySpecializer *s, FlyTerms arguments) {
     flyFail(s, "this takes %.0f bytes of LDS, but %s has %u", (double)bytes, s->chip->name,
             s->chip->ldsBytes);
   FlyValue pointer = *flyPointerValue(&s->m.alg, element, FLY_SHARED);
-  pointer.address.alignment = LDS_ALIGNMENT;
+  pointer.address.alignment = ldsAlignment(s, layout, (int64_t)bytes);
   flyValueCheck(&s->m.alg, &pointer);
   flyCheck(s);
-  const char *entries =
-      flyFormat(b->arena, "{allocBytes = %d, allocAlign = %d}", (int)bytes, LDS_ALIGNMENT);
+  const char *entries = flyFormat(b->arena, "{allocBytes = %d, allocAlign = %d}", (int)bytes,
+                                  (int)pointer.address.alignment);
   pointer.handle = flyEmit(b, "fly.make_ptr", flyValueType(b, &pointer), FLY_NO_VALUES,
                            FLY_NAMED({"dictAttrs", flyParsedAttr(b, entries)}))
                        .ptr;
