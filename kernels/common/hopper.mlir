@@ -3,14 +3,14 @@ fly.import "ids.mlir"
 fly.import "schedule.mlir"
 fly.import "tensors.mlir"
 
-//===-- Clusters ---------------------------------------------------------------------------------===
+//===-- Clusters --------------------------------------------------------------------------------===
 
 fly.func @cluster_barrier() {
   fly.do intrinsic("llvm.nvvm.barrier.cluster.arrive", ())
   fly.do intrinsic("llvm.nvvm.barrier.cluster.wait", ())
 }
 
-//===-- mbarriers --------------------------------------------------------------------------------===
+//===-- mbarriers -------------------------------------------------------------------------------===
 
 // A ring of them. A phase of each ends once so many threads have arrived, and all bytes that they
 // announced. Pass a `@cluster_barrier` before using them.
@@ -44,7 +44,7 @@ fly.func @arrive_in(%rank, %ring, %n) {
   fly.do asm("mbarrier.arrive.shared::cluster.b64 _, [$0];", "r,~{memory}", (), %remote)
 }
 
-//===-- The tensor copy engine -------------------------------------------------------------------===
+//===-- The tensor copy engine ------------------------------------------------------------------===
 
 fly.func @box_at(%start, %tile) {
   fly.return make_view(%start, make_identity_layout((@extent(%tile, 0), @extent(%tile, 1))))
@@ -69,7 +69,7 @@ fly.func @await_stores(%pending) {
   fly.do intrinsic("llvm.nvvm.cp.async.bulk.wait.group.read", (), %pending)
 }
 
-//===-- Warpgroups -------------------------------------------------------------------------------===
+//===-- Warpgroups ------------------------------------------------------------------------------===
 
 // The shuffle shows the assembler that all lanes agree.
 fly.func @warpgroup_id() {

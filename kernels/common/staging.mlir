@@ -44,7 +44,7 @@ fly.func @await_batches(%pending) {
 }
 
 // Calls `%work(step, slot, later)` for each step. `later` is static: how many steps follow, or
-// `%slots - 1` if more do. NVIDIA's chips take a whole turn at a time, so their slots are static too.
+// `%slots - 1` if more do. NVIDIA's chips take a whole turn at a time, which makes slots static.
 fly.func @for_each_step(%steps, %slots, %work) {
   %together = fly.let if @IS_NVIDIA then %slots else 1
   %looped = fly.let max(%steps - %slots + 1, 0) / %together * %together

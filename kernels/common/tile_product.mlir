@@ -2,7 +2,9 @@
 fly.import "staging.mlir"
 
 // AMD's chips form the product transposed, which there leaves neighbours in a row of C in one lane.
-fly.func @as_formed(%of_a, %of_b) { fly.return if @IS_NVIDIA then (%of_a, %of_b) else (%of_b, %of_a) }
+fly.func @as_formed(%of_a, %of_b) {
+  fly.return if @IS_NVIDIA then (%of_a, %of_b) else (%of_b, %of_a)
+}
 
 // Two waves lie along the first operand, and the rest along the second.
 fly.func @waves_across(%threads) { fly.return %threads / @wave_size / 2 }

@@ -19,7 +19,8 @@ fly.func @operand(%matrix, %band, %order) {
 
 fly.func @fetch_step(%operand, %step, %slot) {
   %rows, %lds = fly.let %operand
-  fly.return @fetch(@deal(%lds[*, *, %slot], @THREADS), @deal(@columns_at(%rows, @BK, %step), @THREADS))
+  fly.return @fetch(@deal(%lds[*, *, %slot], @THREADS),
+                    @deal(@columns_at(%rows, @BK, %step), @THREADS))
 }
 
 // The slot of the step before takes the next step that is still to come.

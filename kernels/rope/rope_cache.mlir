@@ -1,6 +1,6 @@
 // Rotates Q and K by each token's position, and writes K and V to a paged cache, in one launch.
-// A block for K and V is followed by those for the same tokens' Q, so that they find the rows of the
-// tables in the cache.
+// A block for K and V is followed by those for the same tokens' Q, so that they find the rows of
+// the tables in the cache.
 fly.import "common/chips.mlir"
 fly.import "rotation.mlir"
 

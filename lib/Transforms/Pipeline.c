@@ -28,40 +28,41 @@
 
 // If NVVM is loaded and allowed, its patterns change the order of the others, and math ops are
 // expanded inexactly instead of calling the device library.
-static const char amdPipeline[] =
-    BEFORE_CONVERSION "convert-fly-to-rocdl{chip=$},"
-                      "fly-fix-bitcast-width,"
-                      "gpu.module("
-                      "fly-expand-for-chip{chip=$},"
-                      "convert-scf-to-cf,"
-                      "fly-convert-to-llvm{chip=$ otherwise=any("
-                      "convert-arith-to-amdgpu{chipset=$},"
-                      "convert-gpu-to-rocdl{chipset=$ index-bitwidth=0 runtime=HIP "
-                      "allowed-dialects=arith,cf,complex,func,index,math,memref,ub,vector "
-                      "use-bare-ptr-memref-call-conv=true},"
-                      "convert-math-to-llvm,"
-                      "convert-vector-to-llvm,"
-                      "convert-arith-to-llvm,"
-                      "convert-ub-to-llvm,"
-                      "reconcile-unrealized-casts)},"
-                      "fly-rocdl-cluster-attr)";
+#define ALLOWED_DIALECTS "allowed-dialects=arith,cf,complex,func,index,math,memref,ub,vector"
+
+static const char amdPipeline[] = BEFORE_CONVERSION
+    "convert-fly-to-rocdl{chip=$},"
+    "fly-fix-bitcast-width,"
+    "gpu.module("
+    "fly-expand-for-chip{chip=$},"
+    "convert-scf-to-cf,"
+    "fly-convert-to-llvm{chip=$ otherwise=any("
+    "convert-arith-to-amdgpu{chipset=$},"
+    "convert-gpu-to-rocdl{chipset=$ index-bitwidth=0 runtime=HIP " ALLOWED_DIALECTS
+    " use-bare-ptr-memref-call-conv=true},"
+    "convert-math-to-llvm,"
+    "convert-vector-to-llvm,"
+    "convert-arith-to-llvm,"
+    "convert-ub-to-llvm,"
+    "reconcile-unrealized-casts)},"
+    "fly-rocdl-cluster-attr)";
 
 // arith goes first, or its minimum and maximum would become calls.
-static const char nvidiaPipeline[] =
-    BEFORE_CONVERSION "convert-fly-to-nvvm{chip=$},"
-                      "fly-fix-bitcast-width,"
-                      "gpu.module("
-                      "fly-expand-for-chip{chip=$},"
-                      "convert-scf-to-cf,"
-                      "convert-arith-to-llvm,"
-                      "convert-gpu-to-nvvm{index-bitwidth=0 use-bare-ptr-memref-call-conv=true},"
-                      "convert-math-to-llvm,"
-                      "convert-vector-to-llvm,"
-                      "convert-arith-to-llvm,"
-                      "convert-ub-to-llvm,"
-                      "convert-nvvm-to-llvm,"
-                      "reconcile-unrealized-casts,"
-                      "fly-nvvm-grid-constants)";
+static const char nvidiaPipeline[] = BEFORE_CONVERSION
+    "convert-fly-to-nvvm{chip=$},"
+    "fly-fix-bitcast-width,"
+    "gpu.module("
+    "fly-expand-for-chip{chip=$},"
+    "convert-scf-to-cf,"
+    "convert-arith-to-llvm,"
+    "convert-gpu-to-nvvm{index-bitwidth=0 " ALLOWED_DIALECTS " use-bare-ptr-memref-call-conv=true},"
+    "convert-math-to-llvm,"
+    "convert-vector-to-llvm,"
+    "convert-arith-to-llvm,"
+    "convert-ub-to-llvm,"
+    "convert-nvvm-to-llvm,"
+    "reconcile-unrealized-casts,"
+    "fly-nvvm-grid-constants)";
 
 bool flyPipelineText(const char *target, MlirStringCallback callback, void *userData) {
   FlyArena arena = {0};
