@@ -62,10 +62,14 @@ def details(job: Job, outcome: Outcome) -> str:
     return f"### {job.name}\n\n{table}{notes}".rstrip() + "\n"
 
 
-def _defaults(job: Job, outcome: Outcome) -> Iterator[tuple[Result, float]]:
-    """Fly's timed results with no parameter changed, and their targets."""
-    shares = {v.name: v.target_share for v in job.variants if not v.parameters}
-    return ((r, shares[r.name]) for r in outcome.results if r.name in shares and r.microseconds)
+def _summarised(job: Job, outcome: Outcome) -> Iterator[tuple[Result, float]]:
+    """Each source with its defaults and with its fastest setting, and the target."""
+    timed = {r.name: r for r in outcome.results if r.microseconds}
+    for default in (v for v in job.variants if not v.parameters and v.name in timed):
+        names = [v.name for v in job.variants if v.source == default.source and v.name in timed]
+        fastest = min(names, key=lambda name: _median(timed[name]))
+        for name in dict.fromkeys([default.name, fastest]):
+            yield timed[name], default.target_share
 
 
 def _verdict(*pairs: tuple[float | None, float]) -> str:
@@ -78,7 +82,7 @@ def summary(outcomes: list[tuple[Job, Outcome]]) -> str:
     streaming, products = [], []
     for job, outcome in outcomes:
         yardstick = _best(outcome, "copy", "cuBLAS")
-        for result, target in _defaults(job, outcome):
+        for result, target in _summarised(job, outcome):
             share = _ratio(result, yardstick)
             shares = [_percent(share), f"{target:.0%}"]
             if outcome.operations:

@@ -15,16 +15,25 @@ class Kernel:
     sources: dict[str, float]
     sizes: tuple[str, ...]
     dry_size: str
+    # Sweeps of the first source for those sizes, unless others are asked for. Triton has its own.
+    tuning: tuple[str, ...] = ()
 
 
 KERNELS = {
     # Rows x columns. The yardstick is the copy bandwidth.
-    "rmsnorm": Kernel({"norm/rmsnorm.mlir": 0.85}, ("32768x4096",), "4x512"),
-    "softmax": Kernel({"norm/softmax.mlir": 0.85}, ("32768x4096",), "4x512"),
-    "silu_mul": Kernel({"pointwise/activation.mlir": 0.85}, ("32768x4096",), "4x512"),
-    "quant": Kernel({"quant/quantize_rows.mlir": 0.85}, ("32768x4096",), "4x512"),
+    "rmsnorm": Kernel({"norm/rmsnorm.mlir": 0.85}, ("32768x4096",), "4x512", ("TEAM=128",)),
+    "softmax": Kernel({"norm/softmax.mlir": 0.85}, ("32768x4096",), "4x512", ("TEAM=128",)),
+    "silu_mul": Kernel(
+        {"pointwise/activation.mlir": 0.85}, ("32768x4096",), "4x512", ("RUN/TILES=4/4,8/1,8/4",)
+    ),
+    "quant": Kernel({"quant/quantize_rows.mlir": 0.85}, ("32768x4096",), "4x512", ("TEAM=128",)),
     # Tokens x query heads x key heads x head size.
-    "rope": Kernel({"rope/rope_cache.mlir": 0.85}, ("32768x32x8x128",), "16x16x8x32"),
+    "rope": Kernel(
+        {"rope/rope_cache.mlir": 0.85},
+        ("32768x32x8x128",),
+        "16x16x8x32",
+        ("RUN/THREADS=8/64,8/128,4/384,4/512",),
+    ),
     # M x N x K. The yardstick is cuBLAS.
     "gemm": Kernel(
         {"gemm/gemm.mlir": 0.6, "gemm/gemm_sm90.mlir": 0.9},
@@ -121,7 +130,9 @@ def make_jobs(chosen: list[str], further: list[str], sweeps: list[str], is_dry: 
             raise ValueError(f"there is no kernel '{name}', only {', '.join(KERNELS)}")
         kernel, variants = KERNELS[name], []
         for key, base in _sources(name, further).items():
-            variants += _swept(base, [axis for owner, axis in axes if owner == key])
+            asked = [axis for owner, axis in axes if owner == key]
+            usual = () if key != name or given or is_dry else kernel.tuning
+            variants += _swept(base, asked or [read_sweep(f"{key}:{text}")[1] for text in usual])
             keys.add(key)
         if given and not re.fullmatch(re.sub(r"\d+", r"[1-9]\\d*", kernel.dry_size), given):
             raise ValueError(f"a size of {name} is like {kernel.sizes[0]}, not '{given}'")

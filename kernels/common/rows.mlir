@@ -10,7 +10,8 @@ fly.import "wave.mlir"
 
 fly.param @RUNS = @N / @RUN
 // Two loads of 16-bit elements a thread keep enough bytes in flight, and cost few registers.
-fly.param @USUAL_ROUNDS = ceil_div(16, @RUN)
+// Where nothing is reduced, NVIDIA's chips are a little faster with one.
+fly.param @USUAL_ROUNDS = if @IS_NVIDIA and @MAX_HELD == 0 then 1 else ceil_div(16, @RUN)
 fly.param @TILES = max(1, ceil_div(@RUNS, if @MAX_HELD > 0 then 1024 * @MAX_HELD / @RUN
                                           else 256 * @USUAL_ROUNDS))
 fly.param @TEAM = @team_of(ceil_div(@RUNS, @TILES * @USUAL_ROUNDS))

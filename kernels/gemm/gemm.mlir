@@ -9,7 +9,7 @@ fly.param @BM = 128
 fly.param @BN = if @IS_NVIDIA and @N mod 256 == 0 then 256 else 128
 fly.param @BK = if @IS_NVIDIA and @K mod 64 == 0 then 64 else 32
 fly.param @THREADS = 256
-fly.param @SLOTS = if @IS_NVIDIA then 4 else 2
+fly.param @SLOTS = if @IS_NVIDIA then 3 else 2
 
 // An operand is a band of rows, taken in some order, and its slots.
 fly.func @operand(%matrix, %band, %order) {

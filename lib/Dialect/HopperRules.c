@@ -47,7 +47,8 @@ const FlyValue *flyUnswizzledStart(FlyAlgebra *alg, const FlyValue *tile) {
 }
 
 static bool liesAs(FlyAlgebra *alg, const FlyLayout *layout, const FlyLayout *expected) {
-  return flyTupleSame(flyLayoutCoalesce(alg, layout, NULL), flyLayoutCoalesce(alg, expected, NULL));
+  return flyTupleSame(flyTupleUnwrap(flyLayoutCoalesce(alg, layout, NULL)),
+                      flyTupleUnwrap(flyLayoutCoalesce(alg, expected, NULL)));
 }
 
 //===-- The tensor copy engine ------------------------------------------------------------------===
@@ -59,7 +60,7 @@ static const FlyLayout *rowMajorBox(FlyAlgebra *alg, const FlyAtomOp *op) {
     stride *= op->box[i];
   for (int64_t i = 0; i < op->rank; ++i)
     FLY_PUSH(alg->arena, modes, flyConstantLayout(alg, op->box[i], stride /= op->box[i]));
-  return flyTuple(alg, modes);
+  return flyTupleOrMode(alg, modes);
 }
 
 static bool checkElement(FlyAlgebra *alg, FlyNumber element) {

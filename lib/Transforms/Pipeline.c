@@ -47,14 +47,12 @@ static const char amdPipeline[] = BEFORE_CONVERSION
     "reconcile-unrealized-casts)},"
     "fly-rocdl-cluster-attr)";
 
-// arith goes first, or its minimum and maximum would become calls.
 static const char nvidiaPipeline[] = BEFORE_CONVERSION
     "convert-fly-to-nvvm{chip=$},"
     "fly-fix-bitcast-width,"
     "gpu.module("
     "fly-expand-for-chip{chip=$},"
     "convert-scf-to-cf,"
-    "convert-arith-to-llvm,"
     "convert-gpu-to-nvvm{index-bitwidth=0 " ALLOWED_DIALECTS " use-bare-ptr-memref-call-conv=true},"
     "convert-math-to-llvm,"
     "convert-vector-to-llvm,"

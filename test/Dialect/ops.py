@@ -18,7 +18,7 @@ def test_the_cases_cover_every_op():
     table = set(
         re.findall(r'^FLY_OP\(\w+, +"(.*?)"', (ROOT / "lib/Dialect/Ops.def").read_text(), re.M)
     )
-    assert len(table) == 109 and table == {op_name(case[0]) for case in CASES}
+    assert len(table) == 110 and table == {op_name(case[0]) for case in CASES}
 
 
 def test_inferred_types():

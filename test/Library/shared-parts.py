@@ -16,7 +16,9 @@ def ids(program, wave):
     out = np.zeros((4, 3, 2, 3 * wave, 6), np.int32)
     program.entry("ids")(out)
     z, y, x, t = np.indices(out.shape[:4])
-    assert (out == np.stack([x, y, z, t % wave, t // wave, t - t % wave], -1)).all()
+    # Only AMD's chips have a register that takes the first lane's value.
+    uniform = t if program.device.target == "sm_90" else t - t % wave
+    assert (out == np.stack([x, y, z, t % wave, t // wave, uniform], -1)).all()
 
 
 def math(program, _):
@@ -95,7 +97,7 @@ def atoms(program, wave):
     a, b = rng.integers(-4, 5, (2, 32, 64)).astype(np.int8)
     c = np.zeros((5, 2, 32, 32), np.float32)
     program.entry("atoms")(c, a, b)
-    types = {"gfx1100": 3, "gfx1201": 4}.get(program.device.target, 5)
+    types = {"gfx1100": 3, "gfx1201": 4, "sm_90": 2}.get(program.device.target, 5)
     assert (c[:types, : wave // 32] == a.astype(int) @ b.T).all()
 
 
@@ -106,15 +108,17 @@ WAITS = {
 WAITS["gfx950"] = WAITS["gfx1100"] = WAITS["gfx942"]
 WAITS["gfx1250"] = [*WAITS["gfx1201"], "s_wait_tensorcnt 0x3", "s_wait_asynccnt 0x4"]
 
-for target, waits in WAITS.items():
+for target in fly.targets():
     program = fly.compile(sys.argv[1], device=fly.Device.simulator(target))
     for optimized in (False, True):
         program.device.set_optimized(optimized)
         for part in (ids, math, folds, lanes, copies, tiles, narrow, atoms):
             print(target, part.__name__, flush=True)
             part(program, 64 if target.startswith("gfx9") else 32)
+    if target == "sm_90":
+        continue
     code = re.search(r"^wait_all:.*?s_endpgm", program.assembly, re.M | re.S)[0]
-    assert all(f"\t{line}\n" in code for line in [*waits, "s_setprio 2"]), code
+    assert all(f"\t{line}\n" in code for line in [*WAITS[target], "s_setprio 2"]), code
     assert (
         "; sched_barrier" in code
         and "; sched_group_barrier mask(0x00000200) size(1)" in program.assembly

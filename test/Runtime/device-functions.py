@@ -3,6 +3,7 @@
 RUN: env PYTHONPATH=%S/Inputs %python %s %t
 """
 
+import itertools
 import math
 
 import numpy as np
@@ -22,7 +23,9 @@ REFERENCES |= {
 }
 SPECIAL = [0, -1, 1, np.inf, -np.inf, np.nan, 6e4, 1e-7, 1e-40, 1e22]
 
-for kind, dtype in [("f16", "f2"), ("f32", "f4"), ("f64", "f8")]:
+TYPES = [("f16", "f2"), ("f32", "f4"), ("f64", "f8")]
+
+for (kind, dtype), chip in itertools.product(TYPES, ["gfx942", "sm_90"]):
     body = ""
     for row, op in enumerate(REFERENCES):
         body += f"""%r{row} = {op} : {kind}
@@ -42,9 +45,16 @@ for kind, dtype in [("f16", "f2"), ("f32", "f4"), ("f64", "f8")]:
         x = np.array([*SPECIAL, *np.random.default_rng(3).normal(0, 2, 54)]).astype(dtype)
         np.save("x.npy", x)
         arguments = f"x.npy {kind}[{len(REFERENCES)},64] -2.5"
-        run(write("all.mlir", text), arguments, "--grid 4 --block 16 --save 1=out.npy")
+        run(
+            write("all.mlir", text),
+            arguments,
+            "--grid 4 --block 16 --save 1=out.npy",
+            target=f"--target {chip}",
+        )
         limits = np.finfo(dtype)
         for (op, reference), got in zip(REFERENCES.items(), np.load("out.npy"), strict=True):
             expected = reference(x.astype("f8")).astype(dtype)
             tolerance = {"rtol": 5 * float(limits.eps), "atol": float(limits.smallest_subnormal)}
-            np.testing.assert_allclose(got, expected, **tolerance, err_msg=f"{op} : {kind}")
+            np.testing.assert_allclose(
+                got, expected, **tolerance, err_msg=f"{op} : {kind} on {chip}"
+            )

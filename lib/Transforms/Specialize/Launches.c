@@ -38,6 +38,18 @@ typedef struct Passing {
   FlyMap received;
 } Passing;
 
+// Clears the bits that its divisor rules out, for later passes to see. A buffer whose size is known
+// to be whole accesses takes fewer predicates.
+static MlirValue withDivisorShown(FlyBuilder *b, MlirValue argument, int64_t divisor) {
+  MlirBlock block = b->block;
+  MlirOperation before = b->before;
+  flyInsertAtEnd(b, mlirBlockArgumentGetOwner(argument));
+  MlirValue shown = flyEmitWithConstant(b, "arith.andi", argument, -(divisor & -divisor));
+  b->block = block;
+  b->before = before;
+  return shown;
+}
+
 // A value that several arguments share, such as an extent, is passed once.
 static const FlyTerm *pass(FlySpecializer *s, const FlyTerm *part, void *userData) {
   Passing *passing = userData;
@@ -52,6 +64,9 @@ static const FlyTerm *pass(FlySpecializer *s, const FlyTerm *part, void *userDat
   FLY_PUSH(&s->m.arena, passing->operands, value);
   MlirValue argument =
       mlirBlockAddArgument(passing->body, mlirValueGetType(value), s->site.location);
+  if (flyIsNvidia(s->chip) && part->kind == FLY_TERM_NUMBER && part->integer.handle &&
+      part->integer.value % 2 == 0)
+    argument = withDivisorShown(&s->m.builder, argument, part->integer.value);
   received = flyTermOfKnownIr(s, argument, flyBitsOf(s, part), part->integer.value);
   flyMapSet(&s->m.arena, &passing->received, flyPointerKey(value.ptr), received);
   return received;

@@ -34,7 +34,7 @@ static void listMma(FlyAlgebra *alg, const FlyMmaRow *row) {
 
 static void listCopy(FlyAlgebra *alg, const FlyCopyRow *row) {
   bool atomic = row->family == FLY_BUFFER_ATOMIC || row->family == FLY_UNIVERSAL_ATOMIC;
-  FlyAtomOp op = {row->family, row->bits ? row->bits : 128, .rank = 1, .warps = 1};
+  FlyAtomOp op = {row->family, row->bits ? row->bits : 128, .rank = 1, .warps = 1, .box = {32}};
   *(atomic ? &op.atomic : &op.granule) = row->detail;
   if (atomic)
     op.element = row->value.kind ? row->value : flyFloatNumber(FLY_F32);

@@ -34,6 +34,7 @@ def recast(old, new):
 
 
 INFERRED = [
+    ("fly_nvvm.make_tma_atom", [memory("(?,?):(?,1)"), "S<2,3,3> o 0 o (8,32):(32,1)"], "copy_atom<!fly_nvvm.sm90.tma<box = [8, 32], swizzle = 64>, 16>"),
     ("make_layout", ["(4,?)", "(1,?{i64 div=8})"], "(4,?):(1,?{i64 div=8})"),
     ("make_ordered_layout", ["(2,3,5)", "(2,0,1)"], "(2,3,5):(15,1,3)"),
     ("make_ordered_layout", ["(2,(3,1),5)", "0"], "(2,(3,1),5):(1,(2,6),6)"),

@@ -68,12 +68,12 @@ fly.entry @copies(%by_element: i32[1024], %by_run: i32[1024], %row: i32[203], %s
 fly.kernel @move_tile(%out, %owners, %x) {
   %lds = fly.let @swizzled_tiles(f16, 32, 64, 1)[*, *, 0]
   %values = fly.var @deal(@clipped_rows(%x, 32 * @block_id(0), 32), 128)
-  fly.do @wait_for_loads(0)
+  fly.if not @IS_NVIDIA { fly.do @wait_for_loads(0) }
   fly.do @set_priority(1)
   fly.set @deal(%lds, 128) = @pin(f32(%values))
   fly.do @interleave(2, ((@VALU + @SALU, 4), (@LDS_WRITE, 1)))
   fly.do @schedule_barrier()
-  fly.do @lds_barrier()
+  fly.do if @IS_NVIDIA then barrier() else @lds_barrier()
   fly.set @deal_runs(@clipped_rows(%out, 32 * @block_id(0), 32), 2, 128) = @deal_runs(%lds, 2, 128)
   fly.set @deal_runs(%owners, 4, 128) = @thread_id()
 }
@@ -91,7 +91,7 @@ fly.kernel @wait_all() {
     fly.do @wait_for_async(4)
   }
 }
-fly.entry @waits() { fly.launch @wait_all() grid 1 block 1 }
+fly.entry @waits() { fly.if not @IS_NVIDIA { fly.launch @wait_all() grid 1 block 1 } }
 
 fly.kernel @convert(%fp8, %fp4, %x) {
   fly.set %fp8[@thread_id(), *] = @to_fp8(%x[@thread_id(), *])
@@ -110,7 +110,8 @@ fly.kernel @product(%c, %a, %b, %type, %atom) {
   fly.set %out = %sums
 }
 fly.func @launch_products(%c, %a, %b, %type) {
-  fly.launch @product(%c[0, *, *], %a, %b, %type, @mma_16x16(%type)) grid 1 block @wave_size
+  %atom = fly.let if bits(%type) == 16 then @portable_mma(%type) else @mma_16x16(%type)
+  fly.launch @product(%c[0, *, *], %a, %b, %type, %atom) grid 1 block @wave_size
   fly.if @IS_CDNA {
     fly.launch @product(%c[1, *, *], %a, %b, %type, @mma_32x32(%type)) grid 1 block @wave_size
   }
@@ -118,7 +119,7 @@ fly.func @launch_products(%c, %a, %b, %type) {
 fly.entry @atoms(%c: f32[5, 2, 32, 32], %a: i8[32, 64], %b: i8[32, 64]) {
   fly.do @launch_products(%c[0, *, *, *], %a, %b, f16)
   fly.do @launch_products(%c[1, *, *, *], %a, %b, bf16)
-  fly.do @launch_products(%c[2, *, *, *], %a, %b, i8)
-  fly.if @target <> "gfx1100" { fly.do @launch_products(%c[3, *, *, *], %a, %b, @FP8) }
+  fly.if not @IS_NVIDIA { fly.do @launch_products(%c[2, *, *, *], %a, %b, i8) }
+  fly.if @IS_CDNA or @IS_GFX12 { fly.do @launch_products(%c[3, *, *, *], %a, %b, @FP8) }
   fly.if @IS_CDNA or @target == "gfx1250" { fly.do @launch_products(%c[4, *, *, *], %a, %b, f32) }
 }

@@ -16,7 +16,7 @@ def storable(array):
     )
 
 
-def attempt(source, *arguments, chip="gfx942", options=()):
+def attempt(source, *arguments, chip="gfx942", options=(), device="sim"):
     """Calls the entry with `fly run`. Arrays are updated in place."""
     with tempfile.TemporaryDirectory() as folder:
         words, saves = [], []
@@ -26,7 +26,7 @@ def attempt(source, *arguments, chip="gfx942", options=()):
                 saves += ["--save", f"{i}={folder}/out{i}.npy"]
                 argument = f"{folder}/{i}.npy"
             words.append(str(argument))
-        command = ["fly", "run", "-", "--target", chip, "--device", "sim", *options, *saves]
+        command = ["fly", "run", "-", "--target", chip, "--device", device, *options, *saves]
         result = tool(*command, "--", *words, text=source)
         for i, argument in enumerate(arguments):
             if isinstance(argument, np.ndarray) and result.returncode == 0:
