@@ -30,11 +30,13 @@ fly.func @gelu_tanh(%x) {
 
 fly.func @quick_gelu(%x) { fly.return %x * @rcp(1 + @exp2(%x * (-1.702 * @LOG2E))) }
 
-// log(1 + e^x). The last term gives back what rounding took from 1 + e^-|x|.
+// log(1 + e^x). The last term gives back what rounding took from 1 + e^-|x|. NVIDIA's own
+// logarithm is too coarse near 1.
 fly.func @softplus(%x) {
   %small = fly.let @exp(-@abs(%x))
   %sum = fly.let 1 + %small
-  fly.return @relu(%x) + (@log(%sum) + (%small - (%sum - 1)))
+  %log = fly.let if @IS_NVIDIA then @in_f32("llvm.log", %sum) else @log(%sum)
+  fly.return @relu(%x) + (%log + (%small - (%sum - 1)))
 }
 
 // The two inputs of a gated unit, with gate <= limit and |up| <= limit. `()` is no limit.

@@ -16,7 +16,8 @@ fly.func @floor(%x) { fly.return @in_f32("llvm.floor", %x) }
 fly.func @round(%x) { fly.return @in_f32("llvm.roundeven", %x) }
 fly.func @fma(%a, %b, %c) { fly.return map(intrinsic, "llvm.fma", f32, f32(%a), f32(%b), f32(%c)) }
 
-// One instruction each, which takes subnormal inputs and results for 0.
+// One instruction each, which takes subnormal inputs and results for 0. Near 1, NVIDIA's logarithm
+// is good only to 2^-22 of 1, and not of the result.
 fly.func @native(%amd, %nvidia, %x) { fly.return @in_f32(if @IS_NVIDIA then %nvidia else %amd, %x) }
 fly.func @exp2(%x) { fly.return @native("llvm.amdgcn.exp2", "llvm.nvvm.ex2.approx.ftz", %x) }
 fly.func @log2(%x) { fly.return @native("llvm.amdgcn.log", "llvm.nvvm.lg2.approx.ftz.f", %x) }

@@ -1,7 +1,8 @@
 // Rotates Q and K by each token's position, and writes K and V to a paged cache, in one launch.
-// A block for K and V is followed by those for the same tokens' Q, so that they find the rows of
-// the tables in the cache.
+// Some blocks take K and V, and the others Q; or with GROUPED, a thread of K and V also takes the Q
+// heads of their group.
 fly.import "common/chips.mlir"
+fly.import "common/tuples.mlir"
 fly.import "rotation.mlir"
 
 fly.param @T = bf16
@@ -17,9 +18,11 @@ fly.param @CACHE = @T
 fly.param @BLOCK_SIZE = 16
 fly.param @FLASH = true
 fly.param @X = 16
+fly.param @GROUPED = @IS_NVIDIA and @KV_HEADS > 0 and @Q_HEADS mod @KV_HEADS == 0 and
+                     @Q_HEADS <= 8 * @KV_HEADS
 
+fly.param @GROUP = if @GROUPED then @Q_HEADS / @KV_HEADS else 0
 fly.param @IS_SCALED = @CACHE <> @T
-fly.param @Q_BLOCKS = ceil_div(@Q_HEADS, @KV_HEADS)
 // Long enough for 128-bit stores to the cache.
 fly.param @RUN = @longest_run(@D, @run_of(@CACHE))
 
@@ -32,17 +35,37 @@ fly.func @as_cached(%share, %scale) {
   fly.return if @IS_SCALED then @CACHE(%share * (1.0 / %scale[0])) else %share
 }
 
+// Blocks are numbered with those of K and V first. On NVIDIA's chips each of those is launched with
+// the ones for the same tokens' Q, which is a little faster there.
+fly.param @TEAM = if @GROUPED then 1 else 1 + ceil_div(@Q_HEADS, @KV_HEADS)
+
+fly.func @my_block(%k) {
+  %team = fly.let @block_id(0) / @TEAM
+  fly.return if not @IS_NVIDIA then @block_id(0)
+        else if @block_id(0) mod @TEAM == 0 then %team
+        else @rotation_blocks(%k) + @block_id(0) - %team - 1
+}
+
+fly.func @rotated_query(%q, %cos_sin, %lane, %head, %token, %i) {
+  %share = fly.let @load_share(%q[%token, %head * @GROUP + %i, *], %lane)
+  fly.return @T(@rotated(%share, @D, (%lane, %head * @GROUP + %i, %token), %cos_sin))
+}
+
 fly.kernel @rotate_and_cache(%q_out, %k_out, %keys, %values, %q, %k, %v, %cos_sin, %slots,
                              %k_scale, %v_scale) {
-  %group, %member = fly.let (@block_id(0) / (@Q_BLOCKS + 1), @block_id(0) mod (@Q_BLOCKS + 1))
-  %lane, %head, %token = fly.let @my_place(%group, @lanes_per_head(%k), @KV_HEADS)
-  fly.if %member > 0 {
-    fly.do @rotate_block(%q_out, %q, @block_id(0) - %group - 1, %cos_sin)
+  %block = fly.let @my_block(%k)
+  %lane, %head, %token = fly.let @my_place(%block, @lanes_per_head(%k), @KV_HEADS)
+  fly.if not @GROUPED and %block >= @rotation_blocks(%k) {
+    fly.do @rotate_block(%q_out, %q, %block - @rotation_blocks(%k), %cos_sin)
   } else {
     fly.if %token < size(%slots) {
       %slot = fly.let %slots[%token]
       %value = fly.let @load_share(%v[%token, %head, *], %lane)
+      %queries = fly.let @tuple_of(@GROUP, (@rotated_query, %q, %cos_sin, %lane, %head, %token))
       %key = fly.let @rotate_share(%k_out, %k, (%lane, %head, %token), %cos_sin)
+      fly.for %i = 0 to @GROUP unroll {
+        fly.do @store_share(%q_out[%token, %head * @GROUP + %i, *], %lane, %queries[%i])
+      }
       fly.if %slot >= 0 {
         fly.do @store_share(%keys[%slot, %head, *], %lane, @as_cached(%key, %k_scale))
         fly.do @store_share(%values[%slot, %head, *], %lane, @as_cached(%value, %v_scale))
@@ -72,6 +95,8 @@ fly.entry @rope_cache(
   fly.assert @INDEX == i32 or @INDEX == i64, "INDEX must be i32 or i64"
   fly.assert @Q_HEADS > 0 and @KV_HEADS > 0 and @BLOCK_SIZE > 0,
              "Q_HEADS, KV_HEADS and BLOCK_SIZE must be positive"
+  fly.assert not @GROUPED or @Q_HEADS mod @KV_HEADS == 0,
+             "GROUPED needs Q_HEADS to be a multiple of KV_HEADS"
   fly.assert @D mod 8 == 0, "D must be a multiple of 8"
   fly.assert @FLASH or @D mod @X == 0 and (@X and @X - 1) == 0,
              "X must be a power of two that divides D"
@@ -79,5 +104,6 @@ fly.entry @rope_cache(
                            else (@key_slots(%k_cache), @value_slots(%v_cache))
   fly.launch @rotate_and_cache(%q_out, %k_out, %keys, %values, %q, %k, %v,
                                (@look_up, %cos, %sin, %positions), %slots, %k_scale, %v_scale)
-      grid @rotation_blocks(%k) * (@Q_BLOCKS + 1) block @THREADS
+      grid (if @IS_NVIDIA then @TEAM * @rotation_blocks(%k)
+            else @rotation_blocks(%k) + (if @GROUPED then 0 else @rotation_blocks(%q))) block @THREADS
 }

@@ -159,7 +159,7 @@ static bool isSafeGeneric(const char *name) {
 bool flyTargetKnowsIntrinsic(FlyTargetJob *job, LLVMValueRef call) {
   const char *name = flyIrCalleeName(call);
   if (!isAmdgcn(name))
-    return isSafeGeneric(name);
+    return !flyIsNvidia(job->chip) && isSafeGeneric(name);
   // The strategies for attention kernels read the instructions around them, and crash on others.
   if (!strcmp(name, "llvm.amdgcn.iglp.opt"))
     return false;

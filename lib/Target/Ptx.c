@@ -22,6 +22,26 @@ LLVMTargetMachineRef flyTargetCreatePtxMachine(void) {
                                  LLVMCodeModelDefault);
 }
 
+// LLVM gives an alloca in the local address space its generic address, which then faults.
+static void allocateGenerically(LLVMValueRef allocation) {
+  LLVMBuilderRef builder = flyIrBuilderBefore(allocation);
+  LLVMValueRef generic = LLVMBuildArrayAlloca(builder, LLVMGetAllocatedType(allocation),
+                                              LLVMGetOperand(allocation, 0), "");
+  LLVMSetAlignment(generic, LLVMGetAlignment(allocation));
+  flyIrReplace(allocation, LLVMBuildAddrSpaceCast(builder, generic, LLVMTypeOf(allocation), ""));
+  LLVMDisposeBuilder(builder);
+}
+
+static void repairAllocations(FlyTargetJob *job) {
+  FlyIrValues functions = flyIrFunctions(&job->arena, job->module);
+  FLY_FOR_EACH (function, functions) {
+    FlyIrValues instructions = flyIrInstructions(&job->arena, *function);
+    FLY_FOR_EACH (at, instructions)
+      if (LLVMIsAAllocaInst(*at) && LLVMGetPointerAddressSpace(LLVMTypeOf(*at)))
+        allocateGenerically(*at);
+  }
+}
+
 // In PTX, shared memory that is only declared is the launch's dynamic part, whatever its size.
 void flyTargetDefineSharedMemory(FlyTargetJob *job) {
   LLVMTargetDataRef layout = LLVMGetModuleDataLayout(job->module);
@@ -51,6 +71,7 @@ static bool hasLargeSharedMemory(FlyTargetJob *job) {
 void flyTargetEmitPtx(FlyTargetJob *job, FlyText *out) {
   static const char target[] = ".target sm_90a";
   bool isLarge = hasLargeSharedMemory(job);
+  repairAllocations(job);
   flyTargetPredicateAccesses(job);
   FlyText ptx = {&job->arena};
   flyTargetGenerateSafely(job, (FlyTargetOutputs){.assembly = &ptx});

@@ -48,7 +48,7 @@ def test_atomics_and_registers_at_run_time_indices():
     ptx = run(kernel({"sums": "i32[3]", "x": "i32[96, 8]"}, body, 96), sums, x)
     threads = np.arange(96)
     assert sums.tolist() == [x[threads, threads % 8].sum(), x[:, x[0, 0] % 8].max(), x[:, 0].sum()]
-    assert ".local" in ptx
+    assert ".local" in ptx and "cvta.local" not in ptx
 
 
 def test_much_shared_memory_asks_for_sm_90a():

@@ -1,10 +1,11 @@
-"""The device library as a GPU would get it: called from MLIR, optimised, and simulated.
+"""The device library as a GPU would get it: called from MLIR, optimised, simulated and compiled.
 
 RUN: env PYTHONPATH=%S/Inputs %python %s %t
 """
 
 import itertools
 import math
+import subprocess
 
 import numpy as np
 from flyrun import run, write
@@ -21,7 +22,7 @@ REFERENCES |= {
     "math.atan2 %x, %y": lambda x: np.arctan2(x, -2.5),
     "arith.remf %x, %y": lambda x: np.fmod(x, -2.5),
 }
-SPECIAL = [0, -1, 1, np.inf, -np.inf, np.nan, 6e4, 1e-7, 1e-40, 1e22]
+SPECIAL = [0, -1, 1, np.inf, -np.inf, np.nan, 6e4, 1e-7, 1e-40, 1e22, 1.001, -95, -140]
 
 TYPES = [("f16", "f2"), ("f32", "f4"), ("f64", "f8")]
 
@@ -42,7 +43,7 @@ for (kind, dtype), chip in itertools.product(TYPES, ["gfx942", "sm_90"]):
         {body} gpu.return
     }} }}"""
     with np.errstate(all="ignore"):
-        x = np.array([*SPECIAL, *np.random.default_rng(3).normal(0, 2, 54)]).astype(dtype)
+        x = np.array([*SPECIAL, *np.random.default_rng(3).normal(0, 2, 51)]).astype(dtype)
         np.save("x.npy", x)
         arguments = f"x.npy {kind}[{len(REFERENCES)},64] -2.5"
         run(
@@ -51,6 +52,8 @@ for (kind, dtype), chip in itertools.product(TYPES, ["gfx942", "sm_90"]):
             "--grid 4 --block 16 --save 1=out.npy",
             target=f"--target {chip}",
         )
+        command = f"fly compile all.mlir --target {chip} -o all.out"
+        subprocess.run(command.split(), check=True)
         limits = np.finfo(dtype)
         for (op, reference), got in zip(REFERENCES.items(), np.load("out.npy"), strict=True):
             expected = reference(x.astype("f8")).astype(dtype)

@@ -39,7 +39,7 @@ HELPER float rawLog2(float x) { return __builtin_amdgcn_logf(x); }
 HELPER float rawReciprocal(float x) { return __builtin_amdgcn_rcpf(x); }
 HELPER float rawRsqrt(float x) { return __builtin_amdgcn_rsqf(x); }
 #elif defined(__NVPTX__)
-// The same, good to 2 ulps; the logarithm near 1 only to 2^-22 of 1.
+// One instruction each, good to 2 ulps, but the logarithm near 1 only to 2^-22 of 1.
 HELPER float rawExp2(float x) { return __nvvm_ex2_approx_ftz_f(x); }
 HELPER float rawLog2(float x) { return __nvvm_lg2_approx_ftz_f(x); }
 HELPER float rawReciprocal(float x) { return __nvvm_rcp_approx_ftz_f(x); }
@@ -118,12 +118,17 @@ HELPER double reduceHugeAngle(double x, int *quadrant) {
 
 //===-- f32 -------------------------------------------------------------------------------------===
 
+#ifndef __NVPTX__
 // LLVM expands these into the hardware's instruction and a few more for range and subnormals.
 EXPORT float __ocml_exp_f32(float x) { return __builtin_elementwise_exp(x); }
 EXPORT float __ocml_exp2_f32(float x) { return __builtin_elementwise_exp2(x); }
 EXPORT float __ocml_log_f32(float x) { return __builtin_elementwise_log(x); }
 EXPORT float __ocml_log2_f32(float x) { return __builtin_elementwise_log2(x); }
 EXPORT float __ocml_log10_f32(float x) { return __builtin_elementwise_log10(x); }
+#else
+float __ocml_exp_f32(float x);
+float __ocml_log_f32(float x);
+#endif
 
 EXPORT float __ocml_rsqrt_f32(float x) {
   bool isTiny = x < 0x1p-126f;
@@ -134,6 +139,18 @@ EXPORT float __ocml_rsqrt_f32(float x) {
 #define NAME(function) __ocml_##function##_f32
 #define PICK(single, double_) single
 #include "RealFunctions.h"
+
+#ifdef __NVPTX__
+// There LLVM has no such expansions, and the hardware's logarithm is coarse near 1.
+EXPORT float __ocml_exp_f32(float x) { return expOfSum(x, 0.0f); }
+EXPORT float __ocml_exp2_f32(float x) {
+  bool isTiny = x < -126;
+  return rawExp2(x + (isTiny ? 64 : 0)) * (isTiny ? 0x1p-64f : 1);
+}
+EXPORT float __ocml_log_f32(float x) { return scaledLog(x, 1.0f, 0.0f); }
+EXPORT float __ocml_log2_f32(float x) { return scaledLog(x, 1.442695f, 1.925963e-8f); }
+EXPORT float __ocml_log10_f32(float x) { return scaledLog(x, 0.4342945f, -1.010305e-8f); }
+#endif
 
 // These two have no branch and no division.
 EXPORT float __ocml_tanh_f32(float x) {
@@ -171,14 +188,7 @@ EXPORT double __ocml_exp2_f64(double x) {
   return scale(1 + expm1NearZero((clamped - whole) * 0.6931471805599453), toInteger(whole));
 }
 
-// log(x) * (high + low)
-HELPER double scaledLog(double x, double high, double low) {
-  Sum_f64 log = logOfPositive(x);
-  double value = FMA(log.high, high, FMA(log.high, low, log.low * high));
-  return x == 0 ? -__builtin_inf() : x < 0 ? __builtin_nan("") : x < __builtin_inf() ? value : x;
-}
-
-EXPORT double __ocml_log_f64(double x) { return scaledLog(x, 1, 0); }
+EXPORT double __ocml_log_f64(double x) { return scaledLog(x, 1.0, 0.0); }
 EXPORT double __ocml_log2_f64(double x) {
   return scaledLog(x, 1.4426950408889634, 2.0355273740931033e-17);
 }

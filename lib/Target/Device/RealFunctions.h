@@ -126,6 +126,13 @@ HELPER Sum logOfPositive(Real x) {
              add((Sum){2 * s.high, 2 * s.low}, series));
 }
 
+// log(x) * (high + low). AMD's chips need it only for f64.
+__attribute__((unused)) HELPER Real scaledLog(Real x, Real high, Real low) {
+  Sum log = logOfPositive(x);
+  Real value = FMA(log.high, high, FMA(log.high, low, log.low * high));
+  return x == 0 ? -INFINITE : x < 0 ? NOT_A_NUMBER : x < INFINITE ? value : x;
+}
+
 // The second term makes up for the rounding of 1 + x.
 EXPORT Real NAME(log1p)(Real x) {
   Real sum = 1 + x, log = NAME(log)(sum);
