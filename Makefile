@@ -1,7 +1,7 @@
 # A thin front to CMake. Every target first installs what it lacks.
 
 .PHONY: build demo test test-sanitize test-peers test-kernels fuzz bench lint format clean
-.PHONY: test-threads test-leaks test-install package reference bench-nvidia
+.PHONY: test-nvidia test-threads test-leaks test-install package reference bench-nvidia
 
 DEMO = kernels/gemm/gemm
 FUZZ_SECONDS = 120
@@ -28,6 +28,11 @@ test-peers: build
 
 test-kernels: build
 	build/bin/fly-check kernels --full
+
+test-nvidia: build
+	@scripts/python-env.sh test test/requirements.txt
+	@FLY_TEST_DEVICE=cuda /usr/lib/llvm-22/bin/lit -sv build/test/Nvidia
+	build/bin/fly-check kernels --device cuda --compare --full
 
 test-threads:
 	@scripts/build.sh threads --target test-embedding-threads

@@ -58,8 +58,8 @@ MLIR_CAPI_EXPORTED MlirLogicalResult flyModuleDefine(MlirModule module, MlirStri
                                                      FlyDiagnosticCallback callback,
                                                      void *userData);
 
-/// The chip in the `#rocdl.target` of the module's first `gpu.module`; empty if it names none that
-/// Fly knows.
+/// The chip in the `#rocdl.target` or `#nvvm.target` of the module's first `gpu.module`; empty if
+/// it names none that Fly knows.
 MLIR_CAPI_EXPORTED MlirStringRef flyModuleGetTarget(MlirModule module);
 
 //===----------------------------------------------------------------------===//
@@ -67,7 +67,7 @@ MLIR_CAPI_EXPORTED MlirStringRef flyModuleGetTarget(MlirModule module);
 //===----------------------------------------------------------------------===//
 
 typedef enum FlyOutputFormat {
-  FlyOutputFormatCodeObject, ///< The default: an AMD code object (hsaco).
+  FlyOutputFormatCodeObject, ///< The default: an AMD code object (hsaco), or for sm_90 PTX.
   FlyOutputFormatAssembly,
   FlyOutputFormatLLVM, ///< The optimised LLVM IR that goes to the back end.
   FlyOutputFormatMLIR, ///< The module after the pipeline.
@@ -75,7 +75,7 @@ typedef enum FlyOutputFormat {
   FlyOutputFormatReportJSON,
 } FlyOutputFormat;
 
-/// An empty `target` means the chip in the module's own `#rocdl.target`.
+/// An empty `target` means the chip that the module names itself.
 MLIR_CAPI_EXPORTED FlyCompileOptions flyCompileOptionsCreate(MlirStringRef target);
 MLIR_CAPI_EXPORTED void flyCompileOptionsDestroy(FlyCompileOptions options);
 MLIR_CAPI_EXPORTED void flyCompileOptionsSetFormat(FlyCompileOptions options,

@@ -17,8 +17,8 @@ MLIR_CAPI_EXPORTED void flyRegisterPasses(void);
 MLIR_CAPI_EXPORTED void flyRegisterDialects(MlirDialectRegistry registry);
 
 /// Appends the pipeline for a chip, such as "gfx942", to a pass manager on `builtin.module`. It
-/// lowers each `gpu.module` to the ROCDL and LLVM dialects. On failure the callback gets the
-/// reason.
+/// lowers each `gpu.module` to the LLVM dialect, with ROCDL or NVVM. On failure the callback gets
+/// the reason.
 MLIR_CAPI_EXPORTED MlirLogicalResult flyOpPassManagerAddPipeline(MlirOpPassManager passManager,
                                                                  MlirStringRef target,
                                                                  MlirStringCallback callback,

@@ -24,7 +24,7 @@ def gemm(t: Trial, m: int, n: int, k: int, dtype: DTypeLike = bf16, **tiling: in
 task = Task().also("sm_90")
 task.case(gemm, m=131, n=256, k=160)
 task.case(gemm, m=1, n=64, k=192, dtype=f16, BM=64, BN=64, BK=64)
-task.case(gemm, m=70, n=256, k=576, BM=64, BN=128, BK=32, SLOTS=4)
+task.case(gemm, m=70, n=256, k=576, BM=64, BN=64, BK=32, SLOTS=4)
 task.case(gemm, m=8, n=100, k=64).refused("N must be a multiple of BN")
 task.case(gemm, m=8, n=128, k=48).refused("K must be a positive multiple of BK")
 for rows in [0, 1, 127, 128, 129, 1000]:

@@ -105,5 +105,6 @@ fly.entry @rope_cache(
   fly.launch @rotate_and_cache(%q_out, %k_out, %keys, %values, %q, %k, %v,
                                (@look_up, %cos, %sin, %positions), %slots, %k_scale, %v_scale)
       grid (if @IS_NVIDIA then @TEAM * @rotation_blocks(%k)
-            else @rotation_blocks(%k) + (if @GROUPED then 0 else @rotation_blocks(%q))) block @THREADS
+            else @rotation_blocks(%k) + (if @GROUPED then 0 else @rotation_blocks(%q)))
+      block @THREADS
 }

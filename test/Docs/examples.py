@@ -24,8 +24,9 @@ for page in [root / "README.md", *sorted((root / "docs").glob("*.md"))]:
         if file := re.match(r"// (\w+\.mlir)\n", block):
             Path(file[1]).write_text(block)
         if language == "mlir":
+            target = "sm_90" if block.startswith("// sm_90") else "gfx942"
             assert not re.search(
-                r"fly\.(?!argument_names)", opt(block, "--fly-pipeline=target=gfx942")
+                r"fly\.(?!argument_names)", opt(block, f"--fly-pipeline=target={target}")
             )
         elif language == "console":
             command, shown = block.removeprefix("$ ").split("\n", 1)
