@@ -78,13 +78,14 @@ static bool isSplat(LLVMValueRef mask) {
 // One access if all elements are wanted, and otherwise one for each that is.
 static void accessUnder(Access *a, LLVMValueRef mask) {
   unsigned count = LLVMGetVectorSize(LLVMTypeOf(mask));
+  bool isOneCondition = isSplat(mask);
   LLVMValueRef wanted[MOST_ELEMENTS], all = NULL;
-  for (unsigned i = 0; i < (isSplat(mask) ? 1 : count); ++i) {
+  for (unsigned i = 0; i < (isOneCondition ? 1 : count); ++i) {
     wanted[i] = LLVMBuildExtractElement(a->builder, mask, indexAt(mask, i), "");
     all = i ? LLVMBuildAnd(a->builder, all, wanted[i], "") : wanted[i];
   }
   accessIf(a, all, 0, count);
-  for (unsigned i = 0; i < count && !isSplat(mask); ++i)
+  for (unsigned i = 0; i < count && !isOneCondition; ++i)
     accessIf(a, LLVMBuildXor(a->builder, wanted[i], all, ""), i, 1);
 }
 

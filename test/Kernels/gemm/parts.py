@@ -28,14 +28,14 @@ def compiled(source, **parameters):
 def altered(loop, name, old, new):
     """The tuned fp8 GEMM for gfx950, with some text of one of its loops' files replaced."""
     folder = Path(tempfile.mkdtemp(dir=scratch.name))
-    shutil.copytree(family / "loops", folder / "loops")
+    shutil.copytree(family, folder, dirs_exist_ok=True)
     text = (folder / "loops" / name).read_text()
     assert old in text, old
     (folder / "loops" / name).write_text(text.replace(old, new))
-    source = (family / "tuned_gemm.mlir").read_text().replace('"operands.', '"gemm/operands.')
-    (folder / "kernel.mlir").write_text(source)
     parameters = {"T": float8_e4m3fn, "N": 128, "K": 512, "BM": 128, "BN": 128, "LOOP": loop}
-    return fly.compile(folder / "kernel.mlir", device=fly.Device.simulator("gfx950"), **parameters)
+    return fly.compile(
+        folder / "tuned_gemm.mlir", device=fly.Device.simulator("gfx950"), **parameters
+    )
 
 
 def reports(message, *edit):
