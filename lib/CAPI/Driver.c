@@ -1,6 +1,7 @@
 #include "CAPI/Driver.h"
 
 #include "Fly/Passes.h"
+#include "Transforms/Pipeline.h"
 #include "Transforms/Specialize/Modules.h"
 
 #include <llvm-c/Core.h>
@@ -74,14 +75,6 @@ bool flyRunPipeline(MlirOperation module, const char *pipeline, const FlyOptions
   return succeeded;
 }
 
-// `format` names the passes, with a place for the chip.
-static bool runForChip(MlirOperation module, const char *format, const FlyChip *chip,
-                       const FlyOptions *options) {
-  char pipeline[64];
-  snprintf(pipeline, sizeof pipeline, format, chip->name);
-  return flyRunPipeline(module, pipeline, options);
-}
-
 static MlirOperation keepIf(bool succeeded, MlirOperation copy) {
   if (!succeeded && copy.ptr)
     mlirOperationDestroy(copy);
@@ -92,16 +85,35 @@ MlirOperation flySpecializeModule(MlirOperation module, const FlyChip *chip,
                                   const FlyOptions *options) {
   MlirOperation copy = mlirOperationClone(module);
   flyPrepareContext(mlirOperationGetContext(module));
-  return keepIf(
-      mlirOperationVerify(copy) &&
-          (!flyHasGenericOps(copy) || runForChip(copy, "fly-specialize{chip=%s}", chip, options)),
-      copy);
+  char pipeline[64];
+  snprintf(pipeline, sizeof pipeline, "fly-specialize{chip=%s}", chip->name);
+  return keepIf(mlirOperationVerify(copy) &&
+                    (!flyHasGenericOps(copy) || flyRunPipeline(copy, pipeline, options)),
+                copy);
+}
+
+static size_t countDataLayouts(FlyOpList modules) {
+  size_t count = 0;
+  FLY_FOR_EACH (module, modules)
+    count += flyAttributeOf(*module, "llvm.data_layout").ptr != NULL;
+  return count;
+}
+
+static bool lower(FlyArena *arena, MlirOperation module, const FlyChip *chip,
+                  const FlyOptions *options) {
+  FlyOpList modules = gpuModulesOf(arena, module);
+  if (flyIsNvidia(chip) || modules.count != 1 || countDataLayouts(modules))
+    return flyRunPipeline(module, flyPipelineFor(arena, chip, FLY_WHOLE_PIPELINE), options);
+  return flyRunPipeline(module, flyPipelineFor(arena, chip, FLY_USUAL_PASSES), options) &&
+         (countDataLayouts(gpuModulesOf(arena, module)) ||
+          flyRunPipeline(module, flyPipelineFor(arena, chip, FLY_REMAINING_PASSES), options));
 }
 
 MlirOperation flyLowerModule(MlirOperation copy, const FlyChip *chip, const FlyOptions *options) {
-  return keepIf(copy.ptr && runForChip(copy, "fly-pipeline{target=%s}", chip, options) &&
-                    mlirOperationVerify(copy),
-                copy);
+  FlyArena arena = {0};
+  bool succeeded = copy.ptr && lower(&arena, copy, chip, options) && mlirOperationVerify(copy);
+  flyArenaRelease(&arena);
+  return keepIf(succeeded, copy);
 }
 
 // Modules number their LDS alike, so it must be private to each before they are linked.

@@ -13,7 +13,8 @@ const FlyOpInfo *flyOpFind(const char *name, size_t length) {
     return NULL;
   // From the end, where the ops of unrolled code are.
   for (size_t i = FLY_OP_COUNT; i-- > 0;)
-    if (flyOps[i].nameLength == length && memcmp(flyOps[i].name, name, length) == 0)
+    if (flyOps[i].nameLength == length && flyOps[i].name[length - 1] == name[length - 1] &&
+        memcmp(flyOps[i].name, name, length) == 0)
       return &flyOps[i];
   return NULL;
 }

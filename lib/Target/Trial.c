@@ -58,17 +58,23 @@ static unsigned addressSpaceOfOperand(LLVMValueRef instruction, unsigned index) 
   return LLVMGetPointerAddressSpace(LLVMTypeOf(LLVMGetOperand(instruction, index)));
 }
 
-// Inline assembly without an instruction, which only holds a 32-bit value in a VGPR.
-static bool isPin(LLVMValueRef call) {
-  LLVMValueRef assembly = LLVMIsAInlineAsm(LLVMGetCalledValue(call));
-  if (!assembly)
+static bool isEmptyAssembly(LLVMValueRef instruction) {
+  if (!LLVMIsACallInst(instruction) || !LLVMIsAInlineAsm(LLVMGetCalledValue(instruction)))
     return false;
-  size_t textLength, length;
-  LLVMGetInlineAsmAsmString(assembly, &textLength);
-  const char *constraints = LLVMGetInlineAsmConstraintString(assembly, &length);
+  size_t length;
+  LLVMGetInlineAsmAsmString(LLVMGetCalledValue(instruction), &length);
+  return !length;
+}
+
+// It only holds a 32-bit value in a VGPR. For an SGPR, LLVM may crash if lanes differ.
+static bool isPin(LLVMValueRef call) {
+  if (!isEmptyAssembly(call))
+    return false;
+  size_t length;
+  const char *constraints = LLVMGetInlineAsmConstraintString(LLVMGetCalledValue(call), &length);
   LLVMTypeRef type = LLVMTypeOf(call);
   LLVMContextRef context = LLVMGetTypeContext(type);
-  return !textLength && length == strlen("=v,0") && !memcmp(constraints, "=v,0", length) &&
+  return length == strlen("=v,0") && !memcmp(constraints, "=v,0", length) &&
          (type == LLVMInt32TypeInContext(context) || type == LLVMFloatTypeInContext(context)) &&
          type == LLVMTypeOf(LLVMGetOperand(call, 0));
 }
@@ -202,6 +208,7 @@ typedef struct Trial {
   FlyTargetJob *job;
   LLVMValueRef only; // null for the whole module
   bool wantsAssembly;
+  bool trustsEncodings;
 } Trial;
 
 // The child's reply is a run of these, each followed by its file name and its text, and then, after
@@ -231,7 +238,7 @@ static void runTrial(void *userData, FlyText *reply) {
   flyTargetGenerate(job,
                     (FlyTargetOutputs){hasEncoding ? &object : NULL,
                                        trial->wantsAssembly || !hasEncoding ? &assembly : NULL});
-  if (!job->errors && hasEncoding)
+  if (!job->errors && hasEncoding && !trial->trustsEncodings)
     checkEncodings(job, &object);
   flyTextAppend(reply, (const char *)&(Message){0}, sizeof(Message));
   flyTextAppend(reply, (const char *)&object.length, sizeof object.length);
@@ -338,7 +345,10 @@ void flyTargetGenerateSafely(FlyTargetJob *job, FlyTargetOutputs outputs) {
     flyTargetGenerate(job, outputs);
     return;
   }
-  Outcome outcome = attempt((Trial){job, .wantsAssembly = outputs.assembly});
+  Trial trial = {job, .wantsAssembly = outputs.assembly, .trustsEncodings = !assemblyLength};
+  FLY_FOR_EACH (suspect, suspects)
+    trial.trustsEncodings &= isEmptyAssembly(*suspect);
+  Outcome outcome = attempt(trial);
   if (outcome.failure)
     return blame(job, suspects, outcome, outputs.assembly);
   if (outputs.codeObject)

@@ -1,5 +1,7 @@
 // The pipeline: which passes take Fly IR down to the LLVM dialect, with ROCDL or NVVM.
 
+#include "Transforms/Pipeline.h"
+
 #include "Transforms/Common/Ir.h"
 
 #include <mlir-c/Dialect/Arith.h>
@@ -30,22 +32,30 @@
 // expanded inexactly instead of calling the device library.
 #define ALLOWED_DIALECTS "allowed-dialects=arith,cf,complex,func,index,math,memref,ub,vector"
 
-static const char amdPipeline[] = BEFORE_CONVERSION
-    "convert-fly-to-rocdl{chip=$},"
-    "fly-fix-bitcast-width,"
-    "gpu.module("
-    "fly-expand-for-chip{chip=$},"
-    "convert-scf-to-cf,"
-    "fly-convert-to-llvm{chip=$ otherwise=any("
-    "convert-arith-to-amdgpu{chipset=$},"
-    "convert-gpu-to-rocdl{chipset=$ index-bitwidth=0 runtime=HIP " ALLOWED_DIALECTS
-    " use-bare-ptr-memref-call-conv=true},"
-    "convert-math-to-llvm,"
-    "convert-vector-to-llvm,"
-    "convert-arith-to-llvm,"
-    "convert-ub-to-llvm,"
-    "reconcile-unrealized-casts)},"
-    "fly-rocdl-cluster-attr)";
+#define MLIRS_CONVERSIONS                                                                          \
+  "convert-arith-to-amdgpu{chipset=$},"                                                            \
+  "convert-gpu-to-rocdl{chipset=$ index-bitwidth=0 runtime=HIP " ALLOWED_DIALECTS                  \
+  " use-bare-ptr-memref-call-conv=true},"                                                          \
+  "convert-math-to-llvm,"                                                                          \
+  "convert-vector-to-llvm,"                                                                        \
+  "convert-arith-to-llvm,"                                                                         \
+  "convert-ub-to-llvm,"                                                                            \
+  "reconcile-unrealized-casts"
+
+#define AMD_PIPELINE(otherwise)                                                                    \
+  BEFORE_CONVERSION                                                                                \
+  "convert-fly-to-rocdl{chip=$},"                                                                  \
+  "fly-fix-bitcast-width,"                                                                         \
+  "gpu.module("                                                                                    \
+  "fly-expand-for-chip{chip=$},"                                                                   \
+  "convert-scf-to-cf,"                                                                             \
+  "fly-convert-to-llvm{chip=$" otherwise "},"                                                      \
+  "fly-rocdl-cluster-attr)"
+
+static const char *const amdPipelines[] = {
+    [FLY_WHOLE_PIPELINE] = AMD_PIPELINE(" otherwise=any(" MLIRS_CONVERSIONS ")"),
+    [FLY_USUAL_PASSES] = AMD_PIPELINE(""),
+    [FLY_REMAINING_PASSES] = "gpu.module(" MLIRS_CONVERSIONS ",fly-rocdl-cluster-attr)"};
 
 static const char nvidiaPipeline[] = BEFORE_CONVERSION
     "convert-fly-to-nvvm{chip=$},"
@@ -62,16 +72,23 @@ static const char nvidiaPipeline[] = BEFORE_CONVERSION
     "reconcile-unrealized-casts,"
     "fly-nvvm-grid-constants)";
 
+const char *flyPipelineFor(FlyArena *arena, const FlyChip *chip, FlyPipelinePart part) {
+  FlyText text = {arena};
+  for (const char *rest = flyIsNvidia(chip) ? nvidiaPipeline : amdPipelines[part]; *rest;) {
+    size_t length = strcspn(rest, "$");
+    flyTextAppend(&text, rest, length);
+    flyTextPut(&text, rest[length] ? chip->name : "");
+    rest += length + (rest[length] != '\0');
+  }
+  return flyTextString(&text);
+}
+
 bool flyPipelineText(const char *target, MlirStringCallback callback, void *userData) {
   FlyArena arena = {0};
-  FlyText text = {&arena};
   const FlyChip *chip = flyChipFind(target, strlen(target));
-  if (!chip)
-    flyTextPut(&text, flyUnknownChipMessage(&arena, target));
-  const char *pipeline = !chip ? "" : flyIsNvidia(chip) ? nvidiaPipeline : amdPipeline;
-  for (const char *c = pipeline; *c; ++c)
-    flyTextAppend(&text, *c == '$' ? target : c, *c == '$' ? strlen(target) : 1);
-  callback((MlirStringRef){text.data, text.length}, userData);
+  callback(flyStringRef(chip ? flyPipelineFor(&arena, chip, FLY_WHOLE_PIPELINE)
+                             : flyUnknownChipMessage(&arena, target)),
+           userData);
   flyArenaRelease(&arena);
   return chip != NULL;
 }

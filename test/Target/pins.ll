@@ -5,6 +5,11 @@
 ; RUN: target-driver gfx1100 asm %s | FileCheck %s
 ; RUN: target-driver gfx1201 asm %s | FileCheck %s
 ; RUN: target-driver gfx1250 asm %s | FileCheck %s
+;
+; One in an SGPR needs the trial, since that cannot hold what differs between lanes.
+; RUN: sed 's/"=v,0"(i32 .lane)/"=s,0"(i32 %%lane)/' %s > %t.ll
+; RUN: not target-driver gfx942 hsaco %t.ll 2>&1 | grep 'error: cannot compile'
+; RUN: not target-driver gfx942 asm %t.ll 2>&1 | grep 'error: cannot compile'
 
 ; CHECK-LABEL: pins:
 ; CHECK-COUNT-3: ;;#ASMSTART

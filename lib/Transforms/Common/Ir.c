@@ -3,13 +3,6 @@
 #include <mlir-c/Diagnostics.h>
 #include <mlir-c/Dialect/LLVM.h>
 
-bool flyOpIs(MlirOperation op, const char *name) {
-  if (!op.ptr)
-    return false;
-  MlirStringRef own = mlirIdentifierStr(mlirOperationGetName(op));
-  return own.length == strlen(name) && memcmp(own.data, name, own.length) == 0;
-}
-
 bool flyOpIsOneOf(MlirOperation op, const char *const *names) {
   if (!op.ptr)
     return false;
@@ -113,19 +106,22 @@ FlyBlockList flyBlocksOf(FlyArena *arena, MlirRegion region) {
   return order;
 }
 
-static void gatherOps(FlyArena *arena, MlirOperation op, FlyOpList *ops) {
-  FLY_PUSH(arena, *ops, op);
+static void gatherWithin(FlyArena *arena, MlirOperation op, FlyOpList *ops) {
   for (intptr_t i = 0, count = mlirOperationGetNumRegions(op); i < count; ++i) {
     FlyBlockList blocks = flyBlocksOf(arena, mlirOperationGetRegion(op, i));
     FLY_FOR_EACH (block, blocks)
-      FLY_FOR_EACH_OP (inner, *block)
-        gatherOps(arena, inner, ops);
+      FLY_FOR_EACH_OP (inner, *block) {
+        FLY_PUSH(arena, *ops, inner);
+        if (mlirOperationGetNumRegions(inner))
+          gatherWithin(arena, inner, ops);
+      }
   }
 }
 
 FlyOpList flyOpsIn(FlyArena *arena, MlirOperation root) {
   FlyOpList ops = {0};
-  gatherOps(arena, root, &ops);
+  FLY_PUSH(arena, ops, root);
+  gatherWithin(arena, root, &ops);
   return ops;
 }
 

@@ -27,7 +27,12 @@ typedef FLY_ARRAY(MlirType) FlyTypeList;
 // NOLINTEND(bugprone-macro-parentheses)
 
 // False for a null op.
-bool flyOpIs(MlirOperation op, const char *name);
+static inline bool flyOpIs(MlirOperation op, const char *name) {
+  if (!op.ptr)
+    return false;
+  MlirStringRef own = mlirIdentifierStr(mlirOperationGetName(op));
+  return own.length == strlen(name) && memcmp(own.data, name, own.length) == 0;
+}
 // `names` ends with null.
 bool flyOpIsOneOf(MlirOperation op, const char *const *names);
 // FLY_OP_COUNT for a null op or one of another dialect.
