@@ -108,7 +108,10 @@ fly.func @tile_step(%job, %plan, %state, %here, %ahead, %slot, %is_first, %has_n
   fly.do @begin_weights(%pending, %scores, %unit, %base)
   fly.do @pin_all(%pending)
   fly.do @end_matrix_phase(%interleaved, 2)
-  fly.do @rebase(%softmax, %output, %base, %has_moved)
+  // A first step nearly always moves the base, and a branch there costs LLVM much time.
+  fly.if %is_first or @seldom(%has_moved) {
+    fly.do @rebase(%softmax, %output, %base)
+  }
   fly.for %i = 0 to 2 unroll {
     fly.set %here[%i] = %ahead[%i]
     fly.set %ahead[%i] = %later[%i]

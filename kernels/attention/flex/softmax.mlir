@@ -55,23 +55,27 @@ fly.func @upper_halves(%words) {
   fly.return %halves
 }
 
-// Brings what has been summed to a new base. The whole wave branches, and a lane whose base has not
-// moved multiplies by 1.
-fly.func @rebase(%softmax, %output, %new, %has_moved) {
-  %base, %sum = fly.let %softmax
-  fly.if @seldom(%has_moved) {
-    %shrink = fly.let @exp2(%base[0] - %new)
-    fly.set %base = %new
-    fly.set %output = %output * %shrink
-    fly.set %sum = %sum * %shrink
+// One matrix instruction's sums at a time: LLVM is slow to take a longer vector apart.
+fly.func @scale_blocks(%output, %factor) {
+  fly.for %i = 0 to @extent(%output, 1) unroll {
+    fly.set %output[*, %i, *] = %output[*, %i, *] * %factor
   }
+}
+
+// Brings what has been summed to a new base. A lane whose base has not moved multiplies by 1.
+fly.func @rebase(%softmax, %output, %new) {
+  %base, %sum = fly.let %softmax
+  %shrink = fly.let @exp2(%base[0] - %new)
+  fly.set %base = %new
+  fly.do @scale_blocks(%output, %shrink)
+  fly.set %sum = %sum * %shrink
 }
 
 // Divides the output by the sum of all weights, and gives (base, that sum). With no visible key,
 // the output stays 0 and these are (-inf, 0).
 fly.func @normalise_output(%softmax, %output) {
   %base, %sum = fly.let (%softmax[0][0], @butterfly(@add, %softmax[1][0], 32))
-  fly.set %output = %output * (if %sum == 0 then 0 else @rcp(%sum))
+  fly.do @scale_blocks(%output, if %sum == 0 then 0 else @rcp(%sum))
   fly.return (if %sum == 0 then -inf else %base, %sum)
 }
 
