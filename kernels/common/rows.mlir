@@ -46,6 +46,7 @@ fly.func @tile_at(%step) { fly.return @block_id(0) mod @SPLITS + %step }
 // This team's row, in a buffer: past the last row it reads as 0. A vector is every team's row.
 fly.func @row_in_block(%t, %block) {
   fly.return if rank(%t) == 1 then buffer(%t)
+             else if @BLOCK_ROWS == 1 then buffer(%t[@first_row(%block), *])
              else @clipped_rows(%t, @first_row(%block), @BLOCK_ROWS)[@team_id(), *]
 }
 
