@@ -31,7 +31,7 @@ test-kernels: build
 
 test-nvidia: build
 	@scripts/python-env.sh test test/requirements.txt
-	@FLY_TEST_DEVICE=cuda /usr/lib/llvm-22/bin/lit -sv build/test/Nvidia
+	@FLY_TEST_DEVICE=cuda /usr/lib/llvm-22/bin/lit -sv build/test/Nvidia build/test/Runtime/device-functions.py
 	build/bin/fly-check kernels --device cuda --compare --full
 
 test-threads:

@@ -13,7 +13,7 @@ RUNS, MOST_SECONDS = 7, 0.05
 
 
 def seconds(path: Path) -> float:
-    chip = "gfx1250" if "gfx1250" in path.parts else "sm_90" if "sm90" in path.parts else "gfx950"
+    chip = "gfx1250" if "gfx1250" in path.parts else "sm_90" if "sm90" in path.name else "gfx950"
     options = [f"--fly-specialize=chip={chip}", "--verify-each=false", "--mlir-timing"]
     run = run_command(
         FLY.with_name("fly-opt"), path, *options, "--mlir-disable-threading", "-o", os.devnull

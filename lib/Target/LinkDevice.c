@@ -16,17 +16,32 @@ static const unsigned char nvidiaLibrary[] = {
 };
 #pragma clang diagnostic pop
 
-// For these the back end would call a C library, which a GPU does not have. Null for any other.
-static const char *replacementFor(FlyTargetJob *job, const char *intrinsic) {
-  if (!flyPatternMatches("llvm.{pow,tan,asin,acos,atan,atan2,sinh,cosh,tanh}.*f{16,32,64}",
-                         intrinsic) &&
-      !flyPatternMatches(flyIsNvidia(job->chip) ? "llvm.{exp,exp2,log,log2,log10,sin,cos}.*"
-                                                : "llvm.{exp,exp2,log,log2,log10,sin,cos}.*f64",
-                         intrinsic))
+static const char *libraryName(FlyTargetJob *job, const char *name, LLVMTypeRef type) {
+  LLVMTypeKind kind = LLVMGetTypeKind(flyIrElementType(type));
+  unsigned bits = kind == LLVMHalfTypeKind                                  ? 16
+                  : kind == LLVMFloatTypeKind || kind == LLVMBFloatTypeKind ? 32
+                  : kind == LLVMDoubleTypeKind                              ? 64
+                                                                            : 0;
+  if (!bits || LLVMGetTypeKind(type) == LLVMScalableVectorTypeKind)
     return NULL;
-  const char *name = intrinsic + strlen("llvm.");
-  const char *type = flyPatternMatches("*bf16", name) ? "f32" : strrchr(name, 'f');
-  return flyFormat(&job->arena, "__ocml_%.*s_%s", (int)strcspn(name, "."), name, type);
+  return flyFormat(&job->arena, "__ocml_%.*s_f%u", (int)strcspn(name, "."), name, bits);
+}
+
+// For these the back end would call a C library, which a GPU does not have, or for PTX take a
+// remainder from the rounded quotient. Null for any other instruction.
+static const char *replacementFor(FlyTargetJob *job, LLVMValueRef instruction) {
+  bool isNvidia = flyIsNvidia(job->chip);
+  if (isNvidia && LLVMGetInstructionOpcode(instruction) == LLVMFRem)
+    return libraryName(job, "fmod", LLVMTypeOf(instruction));
+  if (!LLVMIsACallInst(instruction))
+    return NULL;
+  const char *callee = flyIrCalleeName(instruction);
+  if (!flyPatternMatches("llvm.{pow,tan,asin,acos,atan,atan2,sinh,cosh,tanh}.*", callee) &&
+      !flyPatternMatches(isNvidia ? "llvm.{exp,exp2,log,log2,log10,sin,cos}.*"
+                                  : "llvm.{exp,exp2,log,log2,log10,sin,cos}.*f64",
+                         callee))
+    return NULL;
+  return libraryName(job, callee + strlen("llvm."), LLVMTypeOf(instruction));
 }
 
 // Of one element, or of the scalars if `index` is null.
@@ -36,7 +51,7 @@ static LLVMValueRef buildElementCall(FlyTargetJob *job, LLVMBuilderRef builder, 
   LLVMTypeRef computed = LLVMGetTypeKind(type) == LLVMBFloatTypeKind
                              ? LLVMFloatTypeInContext(LLVMGetTypeContext(type))
                              : type;
-  unsigned count = LLVMGetNumArgOperands(call);
+  unsigned count = LLVMIsACallInst(call) ? LLVMGetNumArgOperands(call) : 2;
   LLVMValueRef arguments[2];
   for (unsigned i = 0; i < count; ++i) {
     LLVMValueRef operand = LLVMGetOperand(call, i);
@@ -86,11 +101,14 @@ static LLVMModuleRef openLibrary(FlyTargetJob *job) {
 }
 
 void flyTargetLinkDeviceLibrary(FlyTargetJob *job) {
-  FlyIrValues calls = flyIrCalls(&job->arena, job->module);
-  FLY_FOR_EACH (call, calls) {
-    const char *name = replacementFor(job, flyIrCalleeName(*call));
-    if (name && LLVMGetTypeKind(LLVMTypeOf(*call)) != LLVMScalableVectorTypeKind)
-      callLibraryInstead(job, *call, name);
+  FlyIrValues functions = flyIrFunctions(&job->arena, job->module);
+  FLY_FOR_EACH (function, functions) {
+    FlyIrValues instructions = flyIrInstructions(&job->arena, *function);
+    FLY_FOR_EACH (instruction, instructions) {
+      const char *name = replacementFor(job, *instruction);
+      if (name)
+        callLibraryInstead(job, *instruction, name);
+    }
   }
 
   bool isNeeded = false;

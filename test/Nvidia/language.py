@@ -89,6 +89,24 @@ def test_typed_ir_names_its_own_target():
     assert compile_to("hsaco", text, "sm_90") == compile_to("asm", text, "sm_90")
 
 
+def test_remainders_are_exact():
+    # PTX has no remainder, and LLVM's x - trunc(x / y) * y is wrong for large quotients.
+    x = np.float32(rng.normal(size=(256, 2)) * 10.0 ** rng.integers(-44, 38, (256, 2)))
+    y = np.zeros_like(x)
+    body = "fly.set %y[@thread_id(), *] = %x[@thread_id(), *] mod -2.5"
+    source = kernel({"y": "f32[256, 2]", "x": "f32[256, 2]"}, body, 256)
+    run(source, y, x)
+    np.testing.assert_array_equal(y, np.mod(x, np.float32(-2.5)))
+    assert "frem" not in compile_to("llvm", source, "sm_90")
+
+
+def test_a_load_that_is_taken_apart_counts_as_the_one_that_ptx_has():
+    body = "fly.set %y[@thread_id(), *] = max(%x[@thread_id(), *], 0.0)"
+    source, x = kernel({"y": "f32[64, 4]", "x": "f32[64, 4]"}, body, 64), np.ones((64, 4), "f4")
+    assert run(source, x.copy(), x).count("ld.global") == 1
+    assert compile_to("llvm", source, "sm_90").count(" = load ") == 1
+
+
 def test_each_conversion_takes_its_own_chips():
     refused("exists only on AMD's chips", TYPED.format("fly_rocdl.wait_async"), "sm_90")
     for option, message in [

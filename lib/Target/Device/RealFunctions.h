@@ -60,7 +60,23 @@ HELPER Sum add(Sum larger, Sum smaller) {
 EXPORT Real NAME(floor)(Real x) { return __builtin_elementwise_floor(x); }
 EXPORT Real NAME(ceil)(Real x) { return __builtin_elementwise_ceil(x); }
 EXPORT Real NAME(sqrt)(Real x) { return SQRT(x); }
+
+#ifdef __AMDGPU__
 EXPORT Real NAME(fmod)(Real x, Real y) { return __builtin_elementwise_fmod(x, y); }
+#else
+// Long division, a bit at a time. What is left stays under twice the divisor, so each step is exact.
+EXPORT Real NAME(fmod)(Real x, Real y) {
+  if (!(ABS(x) < INFINITE && ABS(y) > 0))
+    return NOT_A_NUMBER;
+  if (ABS(x) < ABS(y))
+    return x;
+  int high, low;
+  Real left = splitExponent(ABS(x), &high) * HALF, divisor = splitExponent(ABS(y), &low);
+  for (int place = high; place >= low; --place)
+    left = 2 * left >= divisor ? 2 * left - divisor : 2 * left;
+  return COPYSIGN(scale(left, low), x);
+}
+#endif
 
 //===-- Powers and logarithms -------------------------------------------------------------------===
 
