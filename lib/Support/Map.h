@@ -11,6 +11,7 @@ typedef struct FlyKey {
 
 typedef struct FlyMap {
   struct FlyMapEntry *entries;
+  uint32_t *slots;
   size_t count, capacity;
 } FlyMap;
 

@@ -66,17 +66,36 @@ static bool isEmptyAssembly(LLVMValueRef instruction) {
   return !length;
 }
 
-// It only holds a 32-bit value in a VGPR. For an SGPR, LLVM may crash if lanes differ.
+// Surely in an SGPR: a constant, or the first lane's value before any branch, shifted or masked.
+static bool isScalar(LLVMValueRef value) {
+  if (!LLVMIsAInstruction(value))
+    return LLVMIsAConstantInt(value);
+  LLVMBasicBlockRef block = LLVMGetInstructionParent(value);
+  if (LLVMGetPreviousBasicBlock(block))
+    return false;
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
+  if ((opcode == LLVMLShr || opcode == LLVMAShr || opcode == LLVMAnd) &&
+      LLVMIsAConstantInt(LLVMGetOperand(value, 1)))
+    value = LLVMGetOperand(value, 0);
+  return LLVMIsACallInst(value) && !strcmp(flyIrCalleeName(value), "llvm.amdgcn.readfirstlane.i32");
+}
+
+static bool hasConstraints(LLVMValueRef call, const char *wanted) {
+  size_t length;
+  const char *constraints = LLVMGetInlineAsmConstraintString(LLVMGetCalledValue(call), &length);
+  return length == strlen(wanted) && !memcmp(constraints, wanted, length);
+}
+
+// It only holds a 32-bit value in a register. For an SGPR, LLVM may crash if lanes differ.
 static bool isPin(LLVMValueRef call) {
   if (!isEmptyAssembly(call))
     return false;
-  size_t length;
-  const char *constraints = LLVMGetInlineAsmConstraintString(LLVMGetCalledValue(call), &length);
   LLVMTypeRef type = LLVMTypeOf(call);
   LLVMContextRef context = LLVMGetTypeContext(type);
-  return length == strlen("=v,0") && !memcmp(constraints, "=v,0", length) &&
-         (type == LLVMInt32TypeInContext(context) || type == LLVMFloatTypeInContext(context)) &&
-         type == LLVMTypeOf(LLVMGetOperand(call, 0));
+  LLVMValueRef held = LLVMGetOperand(call, 0);
+  return (type == LLVMInt32TypeInContext(context) || type == LLVMFloatTypeInContext(context)) &&
+         type == LLVMTypeOf(held) &&
+         (hasConstraints(call, "=v,0") || (hasConstraints(call, "=s,0") && isScalar(held)));
 }
 
 static bool isKnownSafe(FlyTargetJob *job, LLVMValueRef instruction) {

@@ -40,6 +40,10 @@ void flyRegisterPipeline(void);
 
 // What the MLIR C API lacks.
 void flyShimRegisterPasses(void);
+// An op with empty regions and no attributes. mlirOperationCreate would copy each list twice.
+MlirOperation flyShimCreate(MlirLocation at, MlirStringRef name, size_t resultCount,
+                            const MlirType *results, size_t operandCount, const MlirValue *operands,
+                            unsigned regions);
 bool flyShimIsTriviallyDead(MlirOperation op);
 // Folds an op of one result as far as it can in place. Gives a value that replaces it, or null.
 MlirValue flyShimFold(MlirOperation op);

@@ -115,6 +115,17 @@ void flyShimRegisterPasses(void) {
                        fly::addPipeline, [](auto describe) { describe(fly::PipelineOptions()); });
 }
 
+MlirOperation flyShimCreate(MlirLocation at, MlirStringRef name, size_t resultCount,
+                            const MlirType *results, size_t operandCount, const MlirValue *operands,
+                            unsigned regions) {
+  SmallVector<Type> types;
+  SmallVector<Value> values;
+  return wrap(Operation::create(unwrap(at), OperationName(unwrap(name), unwrap(at).getContext()),
+                                unwrapList(resultCount, results, types),
+                                unwrapList(operandCount, operands, values), NamedAttrList(),
+                                nullptr, {}, regions));
+}
+
 bool flyShimIsTriviallyDead(MlirOperation op) { return isOpTriviallyDead(unwrap(op)); }
 
 MlirValue flyShimFold(MlirOperation op) {

@@ -10,6 +10,8 @@
 ; RUN: sed 's/"=v,0"(i32 .lane)/"=s,0"(i32 %%lane)/' %s > %t.ll
 ; RUN: not target-driver gfx942 hsaco %t.ll 2>&1 | grep 'error: cannot compile'
 ; RUN: not target-driver gfx942 asm %t.ll 2>&1 | grep 'error: cannot compile'
+; RUN: sed 's/lshr i32 .first, 6/lshr i32 %%first, %%thread/' %s > %t.ll
+; RUN: not target-driver gfx942 hsaco %t.ll 2>&1 | grep 'error: cannot compile'
 
 ; CHECK-LABEL: pins:
 ; CHECK-COUNT-3: ;;#ASMSTART
@@ -21,6 +23,28 @@ define amdgpu_kernel void @pins(ptr addrspace(1) %p, i32 %uniform) {
   store volatile i32 %a, ptr addrspace(1) %p
   store volatile i32 %b, ptr addrspace(1) %p
   store volatile float %c, ptr addrspace(1) %p
+  ret void
+}
+
+; An SGPR can hold the first lane's value, even under a branch that parts the lanes.
+; CHECK-LABEL: scalar:
+; CHECK-COUNT-3: ;;#ASMSTART
+define amdgpu_kernel void @scalar(ptr addrspace(1) %p) {
+  %thread = call i32 @llvm.amdgcn.workitem.id.x()
+  %first = call i32 @llvm.amdgcn.readfirstlane.i32(i32 %thread)
+  %wave = lshr i32 %first, 6
+  br label %loop
+loop:
+  %a = call i32 asm sideeffect "", "=s,0"(i32 %first)
+  %b = call i32 asm sideeffect "", "=s,0"(i32 %wave)
+  %c = call i32 asm sideeffect "", "=s,0"(i32 7)
+  %own = load volatile i32, ptr addrspace(1) %p
+  %goesOn = icmp ult i32 %own, %thread
+  br i1 %goesOn, label %loop, label %end
+end:
+  %ab = add i32 %a, %b
+  %abc = xor i32 %ab, %c
+  store i32 %abc, ptr addrspace(1) %p
   ret void
 }
 

@@ -35,18 +35,10 @@ MlirBlock flyEntryBlock(const FlyBuilder *b) {
   }
 }
 
-static MlirOperationState stateFor(FlyBuilder *b, MlirStringRef name, FlyTypeList results,
-                                   FlyValueList operands) {
-  MlirOperationState state = mlirOperationStateGet(name, b->location);
-  if (results.count)
-    mlirOperationStateAddResults(&state, (intptr_t)results.count, results.items);
-  if (operands.count)
-    mlirOperationStateAddOperands(&state, (intptr_t)operands.count, operands.items);
-  return state;
-}
-
-static MlirOperation insert(FlyBuilder *b, MlirOperationState *state) {
-  MlirOperation op = mlirOperationCreate(state);
+static MlirOperation insertNew(FlyBuilder *b, MlirStringRef name, FlyTypeList results,
+                               FlyValueList operands, intptr_t regions) {
+  MlirOperation op = flyShimCreate(b->location, name, results.count, results.items, operands.count,
+                                   operands.items, (unsigned)regions);
   mlirBlockInsertOwnedOperationBefore(b->block, b->before, op);
   ++b->created;
   return op;
@@ -54,16 +46,11 @@ static MlirOperation insert(FlyBuilder *b, MlirOperationState *state) {
 
 MlirOperation flyCreate(FlyBuilder *b, const char *name, FlyTypeList results, FlyValueList operands,
                         FlyNamedList attributes, int regions) {
-  MlirOperationState state = stateFor(b, flyStringRef(name), results, operands);
-  FLY_FOR_EACH (attribute, attributes) {
-    MlirNamedAttribute named = {mlirIdentifierGet(b->context, flyStringRef(attribute->name)),
-                                attribute->value};
+  MlirOperation op = insertNew(b, flyStringRef(name), results, operands, regions);
+  FLY_FOR_EACH (attribute, attributes)
     if (attribute->value.ptr)
-      mlirOperationStateAddAttributes(&state, 1, &named);
-  }
-  for (int i = 0; i < regions; ++i)
-    mlirOperationStateAddOwnedRegions(&state, 1, (MlirRegion[]){mlirRegionCreate()});
-  return insert(b, &state);
+      flySetAttribute(op, attribute->name, attribute->value);
+  return op;
 }
 
 MlirValue flyEmit(FlyBuilder *b, const char *name, MlirType result, FlyValueList operands,
@@ -76,17 +63,16 @@ MlirValue flyEmit(FlyBuilder *b, const char *name, MlirType result, FlyValueList
 MlirOperation flyRebuild(FlyBuilder *b, MlirOperation op, FlyTypeList results,
                          FlyValueList operands) {
   flyInsertBefore(b, op);
-  MlirOperationState state =
-      stateFor(b, mlirIdentifierStr(mlirOperationGetName(op)), results, operands);
-  for (intptr_t i = 0, count = mlirOperationGetNumAttributes(op); i < count; ++i)
-    mlirOperationStateAddAttributes(&state, 1,
-                                    (MlirNamedAttribute[]){mlirOperationGetAttribute(op, i)});
-  for (intptr_t i = 0, count = mlirOperationGetNumRegions(op); i < count; ++i) {
-    MlirRegion region = mlirRegionCreate();
-    mlirRegionTakeBody(region, mlirOperationGetRegion(op, i));
-    mlirOperationStateAddOwnedRegions(&state, 1, &region);
+  intptr_t regions = mlirOperationGetNumRegions(op);
+  MlirOperation rebuilt =
+      insertNew(b, mlirIdentifierStr(mlirOperationGetName(op)), results, operands, regions);
+  for (intptr_t i = 0, count = mlirOperationGetNumAttributes(op); i < count; ++i) {
+    MlirNamedAttribute named = mlirOperationGetAttribute(op, i);
+    mlirOperationSetAttributeByName(rebuilt, mlirIdentifierStr(named.name), named.attribute);
   }
-  return insert(b, &state);
+  for (intptr_t i = 0; i < regions; ++i)
+    mlirRegionTakeBody(mlirOperationGetRegion(rebuilt, i), mlirOperationGetRegion(op, i));
+  return rebuilt;
 }
 
 MlirBlock flyAddBlock(MlirRegion region) {
