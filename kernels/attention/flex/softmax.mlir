@@ -16,11 +16,17 @@ fly.func @larger(%a, %b) {
   fly.return if @target == "gfx950" then intrinsic("llvm.maximum", f32, %a, %b) else max(%a, %b)
 }
 
+// Given a chain of these, LLVM would spend a tenth of the compile on failing to vectorise it.
+fly.func @largest(%t) {
+  fly.return if @target == "gfx950" then intrinsic("llvm.vector.reduce.fmaximum", f32, %t)
+             else intrinsic("llvm.vector.reduce.fmax", f32, %t)
+}
+
 // The base for a tile whose logits are `%scores` times the positive `%unit`, and whether that of
 // any lane has moved.
 fly.func @next_base(%softmax, %scores, %unit) {
   %base = fly.let %softmax[0][0]
-  %top = fly.let @butterfly(@larger, @fold(@larger, %scores), 32) * %unit
+  %top = fly.let @butterfly(@larger, @largest(%scores), 32) * %unit
   %moves = fly.let %top > %base + @RESCALE_LAG
   // Rounded up: with a logit like -1e12, the product's error alone would overflow a weight.
   fly.return (@pin(if %moves then @fma(@abs(%top), 1.2e-7, %top) else %base),
