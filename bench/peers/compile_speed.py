@@ -13,7 +13,7 @@ from measuring import FLY, ROOT, TYPED_IR, Table, in_turns, milliseconds, ratio,
 from peers.compilers import COMPILERS, remote
 from peers.problems import CHIPS, JOBS
 
-RUNS = 7
+RUNS = 15
 TYPED_FILES = "gemm_f16_mfma16.mlir", "gemm_unrolled_40.mlir"
 LEAST_LOWERING_SPEED, LEAST_SPEEDS = 10, (2, 3)
 

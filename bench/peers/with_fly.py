@@ -1,19 +1,13 @@
 """Fly, through libFly."""
 
-import os
-import re
 import subprocess
-import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import fly
-from fly.library import DiagnosticCallback, Handle, String, library
 from measuring import FLY, ROOT, timed
 from peers.compilers import Built
 from peers.problems import JOBS
-
-MLIR_FORMAT = 3
 
 
 def version() -> str:
@@ -29,31 +23,9 @@ def compile_time(job: str, chip: str) -> float:
     return time_of([ROOT / JOBS[job].source], {}, chip)
 
 
-def standard_error_of(work: Callable[[], object]) -> str:
-    with tempfile.TemporaryFile("w+") as file:
-        usual = os.dup(2)
-        os.dup2(file.fileno(), 2)
-        work()
-        os.dup2(usual, 2)
-        os.close(usual)
-        file.seek(0)
-        return file.read()
-
-
 def lowering_time(typed_ir: Path, chip: str) -> float:
-    """The total of MLIR's timing report, in a context that has loaded its dialects."""
-    module, api = fly.Module([typed_ir]), library()
-    module.emit(chip, "mlir")
-    options = api.flyCompileOptionsCreate(String.of(chip))
-    api.flyCompileOptionsSetFormat(options, MLIR_FORMAT)
-    api.flyCompileOptionsEnableTiming(Handle(options))
-    report = standard_error_of(
-        lambda: api.flyCompilationDestroy(
-            api.flyCompilationCreate(module.handle, options, DiagnosticCallback(), None)
-        )
-    )
-    api.flyCompileOptionsDestroy(options)
-    return float(re.findall(r"Total Execution Time: ([\d.]+)", report)[0])
+    command = [str(ROOT / "build/test/bin/time-lowering"), chip]
+    return float(subprocess.check_output(command, input=typed_ir.read_bytes()))
 
 
 def build(job: str, chip: str) -> Built:

@@ -1,0 +1,1 @@
+fly_test_program(time-lowering SOURCES time_lowering.c LINKS FlyCAPI)
