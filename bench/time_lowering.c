@@ -20,7 +20,8 @@ static void complain(MlirStringRef text, void *userData) {
 }
 
 static double timeOnce(MlirPassManager passes, MlirContext context, const char *text) {
-  MlirModule module = flyModuleCreateParse(context, mlirStringRefCreateFromCString(text), mlirStringRefCreateFromCString("input"), NULL, NULL);
+  MlirModule module = flyModuleCreateParse(context, mlirStringRefCreateFromCString(text),
+                                           mlirStringRefCreateFromCString("input"), NULL, NULL);
   double start = now();
   if (mlirModuleIsNull(module) ||
       mlirLogicalResultIsFailure(mlirPassManagerRunOnOp(passes, mlirModuleGetOperation(module))))

@@ -106,9 +106,10 @@ def FlyExpandForChip : Pass<"fly-expand-for-chip"> {
 def FlyConvertToLLVM : Pass<"fly-convert-to-llvm"> {
   let summary = "Convert the common ops to the LLVM and ROCDL dialects in one walk";
   let description = [{
-    Takes a `gpu.module` for an AMD chip, without `scf`. If it holds only kernels, and these only
-    the usual ops of `arith`, `vector`, `math`, `cf` and `gpu`, the result is that of MLIR's own
-    conversions, in a fraction of their time. Any other module is left to the passes in `otherwise`.
+    Takes a `gpu.module` for an AMD chip. If it holds only kernels, and these only the usual ops of
+    `arith`, `vector`, `math`, `scf`, `cf` and `gpu`, the result is that of MLIR's own conversions,
+    in a fraction of their time. Any other module is left to the passes in `otherwise`, perhaps with
+    its `scf` already turned into `cf`.
   }];
   let options = [
     Fly_ChipOption,

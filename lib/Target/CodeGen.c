@@ -5,8 +5,8 @@
 #include "Target/Steps.h"
 
 static void optimize(FlyTargetJob *job) {
-  // For PTX the optimiser takes loads apart, and the back end joins them again. Doing that here lets
-  // the simulator count the accesses that the GPU makes.
+  // For PTX the optimiser takes loads apart, and the back end joins them again. Doing that here
+  // lets the simulator count the accesses that the GPU makes.
   flyTargetRunPasses(job, flyIsNvidia(job->chip) ? "default<O3>,function(load-store-vectorizer)"
                                                  : "default<O3>");
   // The optimiser narrows a buffer access to the elements in use, whatever type that gives.

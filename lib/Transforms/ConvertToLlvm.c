@@ -165,6 +165,25 @@ static void mergeBlocks(FlyArena *arena, MlirOperation root) {
       flyShimSimplifyRegions(op);
 }
 
+// Outer ops come first, as the patterns expect. False, with no change, if there are other regions,
+// which may not hold several blocks.
+static bool flattenControlFlow(FlyArena *arena, MlirOperation root) {
+  static const char *const usual[] = {"scf.for", "scf.if", "scf.while", NULL};
+  FlyOpList ops = flyOpsIn(arena, root), structured = {0};
+  FLY_FOR_EACH (op, ops) {
+    if (op == ops.items || !mlirOperationGetNumRegions(*op))
+      continue;
+    bool isAtTop = mlirOperationGetParentOperation(*op).ptr == root.ptr;
+    if (isAtTop == flyOpIsOneOf(*op, usual))
+      return false;
+    if (!isAtTop)
+      FLY_PUSH(arena, structured, *op);
+  }
+  if (structured.count)
+    flyShimFlatten(structured.count, structured.items);
+  return true;
+}
+
 bool flyRunConvertToLlvm(MlirOperation root, const char *chipName, bool *isDone) {
   const FlyChip *chip;
   if (!flyChipFor(root, chipName, &chip))
@@ -173,7 +192,8 @@ bool flyRunConvertToLlvm(MlirOperation root, const char *chipName, bool *isDone)
   FlyToLlvm c = {flyBuilder(&arena, root)};
   Steps steps;
   *isDone = chip && !flyIsNvidia(chip) && flyOpIs(root, "gpu.module") &&
-            !flyAttributeOf(root, "llvm.data_layout").ptr && plan(&c, root, &steps);
+            !flyAttributeOf(root, "llvm.data_layout").ptr && flattenControlFlow(&arena, root) &&
+            plan(&c, root, &steps);
   if (*isDone) {
     simplify(steps);
     FLY_FOR_EACH (step, steps)

@@ -22,7 +22,7 @@ bool flyRunConvertToRocdl(MlirOperation root, const char *chip);
 bool flyRunConvertToNvvm(MlirOperation root, const char *chip);
 bool flyRunFixBitcastWidth(MlirOperation root);
 bool flyRunExpandForChip(MlirOperation root, const char *chip);
-// Changes nothing unless it sets `isDone`.
+// Unless it sets `isDone`, it has at most turned scf into cf.
 bool flyRunConvertToLlvm(MlirOperation root, const char *chipName, bool *isDone);
 bool flyRunClusterAttr(MlirOperation root);
 bool flyRunGridConstants(MlirOperation root);
@@ -47,6 +47,8 @@ MlirOperation flyShimCreate(MlirLocation at, MlirStringRef name, size_t resultCo
 bool flyShimIsTriviallyDead(MlirOperation op);
 // Folds an op of one result as far as it can in place. Gives a value that replaces it, or null.
 MlirValue flyShimFold(MlirOperation op);
+// Applies one of convert-scf-to-cf's patterns to each op, without the bookkeeping of its driver.
+void flyShimFlatten(size_t count, const MlirOperation *ops);
 // Merges blocks, and drops what is dead.
 void flyShimSimplifyRegions(MlirOperation op);
 // Sets those of its properties that a dictionary names.

@@ -4,11 +4,13 @@
 
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
+#include "mlir/Rewrite/PatternApplicator.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
@@ -134,6 +136,17 @@ MlirValue flyShimFold(MlirOperation op) {
     if (!results.empty())
       return wrap(dyn_cast<Value>(results[0]));
   return {};
+}
+
+void flyShimFlatten(size_t count, const MlirOperation *ops) {
+  RewritePatternSet patterns(unwrap(ops[0])->getContext());
+  PatternRewriter rewriter(patterns.getContext());
+  populateSCFToControlFlowConversionPatterns(patterns);
+  FrozenRewritePatternSet frozen(std::move(patterns));
+  PatternApplicator applicator(frozen);
+  applicator.applyDefaultCostModel();
+  for (MlirOperation op : ArrayRef(ops, count))
+    (void)applicator.matchAndRewrite(unwrap(op), rewriter);
 }
 
 void flyShimSimplifyRegions(MlirOperation op) {

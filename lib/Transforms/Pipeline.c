@@ -33,6 +33,7 @@
 #define ALLOWED_DIALECTS "allowed-dialects=arith,cf,complex,func,index,math,memref,ub,vector"
 
 #define MLIRS_CONVERSIONS                                                                          \
+  "convert-scf-to-cf,"                                                                             \
   "convert-arith-to-amdgpu{chipset=$},"                                                            \
   "convert-gpu-to-rocdl{chipset=$ index-bitwidth=0 runtime=HIP " ALLOWED_DIALECTS                  \
   " use-bare-ptr-memref-call-conv=true},"                                                          \
@@ -48,7 +49,6 @@
   "fly-fix-bitcast-width,"                                                                         \
   "gpu.module("                                                                                    \
   "fly-expand-for-chip{chip=$},"                                                                   \
-  "convert-scf-to-cf,"                                                                             \
   "fly-convert-to-llvm{chip=$" otherwise "},"                                                      \
   "fly-rocdl-cluster-attr)"
 

@@ -1,6 +1,7 @@
 // Compares the device library, compiled for the host, with libm in long double: on special values
 // in every combination, and on seeded random ones of every size. f16 takes all its values.
-// On the host the hardware's exp2, log2 and reciprocals are libm's own, and the remainder is sm_90's.
+// On the host the hardware's exp2, log2 and reciprocals are libm's own, and the remainder is
+// sm_90's.
 //
 // RUN: test-device-library
 

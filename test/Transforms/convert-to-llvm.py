@@ -6,7 +6,7 @@ RUN: %python %s
 import difflib
 import subprocess
 
-DIRECT = "convert-scf-to-cf,fly-convert-to-llvm{chip=gfx942}"
+DIRECT = "fly-convert-to-llvm{chip=gfx942}"
 MLIRS_OWN = (
     "convert-scf-to-cf,convert-gpu-to-rocdl{chipset=gfx942},convert-vector-to-llvm,"
     "convert-arith-to-llvm,convert-ub-to-llvm,reconcile-unrealized-casts"
@@ -136,7 +136,10 @@ for other in [
     kernel("k", [], "index", "%r = gpu.thread_id x upper_bound 8"),
     kernel("k", ["f32", "memref<4xf32>"], "f32", "%r = arith.negf %a : f32"),
     "gpu.func @k() workgroup(%w : memref<4xf32, #gpu.address_space<workgroup>>) kernel { gpu.return }",
+    """gpu.func @k(%i: index, %c: i1) kernel {
+      scf.index_switch %i default { scf.if %c { gpu.barrier } scf.yield }
+      gpu.return }""",
     "gpu.func @helper() { gpu.return }",
     "gpu.func @k() kernel { gpu.return ^unreached: gpu.return }",
 ]:
-    assert convert(plain + other, DIRECT) == convert(plain + other, "convert-scf-to-cf"), other
+    assert convert(plain + other, DIRECT) == convert(plain + other, "fly-rocdl-cluster-attr"), other

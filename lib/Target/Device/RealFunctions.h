@@ -64,7 +64,8 @@ EXPORT Real NAME(sqrt)(Real x) { return SQRT(x); }
 #ifdef __AMDGPU__
 EXPORT Real NAME(fmod)(Real x, Real y) { return __builtin_elementwise_fmod(x, y); }
 #else
-// Long division, a bit at a time. What is left stays under twice the divisor, so each step is exact.
+// Long division, a bit at a time. What is left stays under twice the divisor, so each step is
+// exact.
 EXPORT Real NAME(fmod)(Real x, Real y) {
   if (!(ABS(x) < INFINITE && ABS(y) > 0))
     return NOT_A_NUMBER;
