@@ -130,6 +130,8 @@ def main() -> int:
         parser.error("a spread needs two rounds or more")
     # The jobs are parallel enough.
     os.environ |= {"TORCHINDUCTOR_COMPILE_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    # They end without tidying up, which the tracker of their semaphores then does.
+    os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"
     if options.dry_run:
         os.environ["TRITON_INTERPRET"] = "1"
 

@@ -24,7 +24,10 @@ KERNELS = {
     "rmsnorm": Kernel({"norm/rmsnorm.mlir": 0.85}, ("32768x4096",), "4x512", ("TEAM=128",)),
     "softmax": Kernel({"norm/softmax.mlir": 0.85}, ("32768x4096",), "4x512", ("TEAM=64,128",)),
     "silu_mul": Kernel(
-        {"pointwise/activation.mlir": 0.85}, ("32768x4096",), "4x512", ("RUN/TILES=4/4,8/1,8/8",)
+        {"pointwise/activation.mlir": 0.85},
+        ("32768x4096",),
+        "4x512",
+        ("RUN/TEAM/TILES=4/256/4,4/224/5,2/256/4,8/512/1",),
     ),
     "quant": Kernel({"quant/quantize_rows.mlir": 0.85}, ("32768x4096",), "4x512", ("TEAM=128",)),
     # Tokens x query heads x key heads x head size.
@@ -32,7 +35,7 @@ KERNELS = {
         {"rope/rope_cache.mlir": 0.85},
         ("32768x32x8x128",),
         "16x16x8x32",
-        ("GROUPED/RUN/THREADS=true/8/32,true/4/32,true/4/64,true/2/256,false/4/384,false/4/512",),
+        ("GROUPED/RUN/THREADS=true/8/32,true/4/32,false/4/256,false/4/512",),
     ),
     # M x N x K. The yardstick is cuBLAS.
     "gemm": Kernel(

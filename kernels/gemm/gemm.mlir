@@ -50,6 +50,7 @@ fly.entry @gemm(%c: @T[%m, @N], %a: @T[%m, @K], %b: @T[@N, @K]) {
   fly.assert @SLOTS >= 2, "SLOTS must be at least 2"
   fly.assert @N mod @BN == 0, "N must be a multiple of BN"
   fly.assert @K mod @BK == 0 and @K > 0, "K must be a positive multiple of BK"
+  fly.assert @THREADS > 0 and @THREADS mod (2 * @wave_size) == 0, "THREADS must be pairs of waves"
   %first, %second = fly.let @as_formed(@BM, @BN)
   fly.assert %first mod 32 == 0 and %second mod (16 * @waves_across(@THREADS)) == 0,
              "the tile must give each wave whole 16x16 blocks"

@@ -26,6 +26,7 @@ task.case(gemm, m=131, n=256, k=160)
 task.case(gemm, m=1, n=64, k=192, dtype=f16, BM=64, BN=64, BK=64)
 task.case(gemm, m=70, n=256, k=576, BM=64, BN=64, BK=32, SLOTS=4)
 task.case(gemm, m=8, n=100, k=64).refused("N must be a multiple of BN")
+task.case(gemm, m=8, n=128, k=64, THREADS=32).refused("THREADS must be pairs of waves")
 task.case(gemm, m=8, n=128, k=48).refused("K must be a positive multiple of BK")
 for rows in [0, 1, 127, 128, 129, 1000]:
     task.case(gemm, m=rows, n=128, k=32, dtype=f16).full()
