@@ -54,6 +54,7 @@ int main(int argc, char **argv) {
   char *text = NULL;
   if (argc != 2 || getdelim(&text, &(size_t){0}, '\0', stdin) < 0) {
     fputs("usage: time-lowering CHIP < FILE\n", stderr);
+    free(text);
     return 2;
   }
   // The first run only warms the process.

@@ -70,7 +70,8 @@ int main(int argc, char **argv) {
     return 2;
   int rounds = (int)strtol(argv[1], NULL, 10);
   char *saxpy = readText(argv[2]), *gemm = readText(argv[3]);
-  doRounds(2 * CYCLE, saxpy, gemm);
+  // Until each kind has met each chip, LLVM still fills tables that it keeps.
+  doRounds(CYCLE * (int)flyGetNumTargets(), saxpy, gemm);
   Holdings before = measure();
   doRounds(rounds, saxpy, gemm);
   Holdings after = measure();
