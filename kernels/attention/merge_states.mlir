@@ -9,20 +9,21 @@ fly.param @D = 128
 
 fly.param @RUN = @run_of(@T)
 fly.param @WAVES = 4
-// The rows of a wave: about two runs a lane, and so many that the next wave starts on a run.
-fly.param @ROWS = min(ceil_div(2 * @wave_size, @D) * @RUN, @wave_size)
-fly.param @ROUNDS = ceil_div(@ROWS * @D, @RUN * @wave_size)
+// A wave holds two runs a lane. Its rows are so many that the next wave starts on a run, even if
+// they then take several steps.
+fly.param @HELD = 2 * @RUN * @wave_size
+fly.param @GRAIN = @RUN / min(@RUN, @D and -@D)
+fly.param @ROWS = min(max(@HELD / (@D * @GRAIN), 1) * @GRAIN, @wave_size)
+fly.param @STEPS = ceil_div(@ROWS * @D, @HELD)
+fly.param @ROUNDS = ceil_div(@ROWS * @D, @STEPS * @RUN * @wave_size)
 
-// Stores the merged lse of one row, and gives the weights of its two outputs.
-fly.func @merge_lse(%lse, %lse_a, %lse_b, %row, %is_mine) {
+// The merged lse of one row, and the weights of its two outputs.
+fly.func @merge_lse(%lse_a, %lse_b, %row, %is_mine) {
   %a, %b = fly.let (@lse_of(%lse_a, %row, %is_mine), @lse_of(%lse_b, %row, %is_mine))
   %base = fly.let @softmax_base(max(%a, %b))
   %weight_a, %weight_b = fly.let (@exp(%a - %base), @exp(%b - %base))
-  fly.if %is_mine {
-    fly.set %lse[%row] = %base + @log(%weight_a + %weight_b)
-  }
   %norm = fly.let @softmax_norm(%weight_a + %weight_b)
-  fly.return (%weight_a * %norm, %weight_b * %norm)
+  fly.return (%base + @log(%weight_a + %weight_b), %weight_a * %norm, %weight_b * %norm)
 }
 
 fly.func @lse_of(%lse, %row, %is_mine) {
@@ -31,14 +32,18 @@ fly.func @lse_of(%lse, %row, %is_mine) {
 }
 
 // This lane's (run, round) of the elements that start at `%start`.
-fly.func @my_runs(%start) {
-  %runs = fly.let (@RUN, @wave_size, @ROUNDS):(1, @RUN, @RUN * @wave_size)
+fly.func @my_runs(%start, %shape) {
+  %run, %rounds = fly.let %shape
+  %runs = fly.let (%run, @wave_size, %rounds):(1, %run, %run * @wave_size)
   fly.return make_view(%start, %runs)[*, @lane_id(), *]
 }
 
+fly.func @runs_of(%matrix, %row, %done, %shape) {
+  fly.return @my_runs(add_offset(get_iter(%matrix[%row, *]), %done), %shape)
+}
+
 // `%weight` is that of the wave's row with this lane's number.
-fly.func @weighted(%values, %weight) {
-  %places = fly.let @my_runs(0)
+fly.func @weighted(%values, %places, %weight) {
   %rows = fly.let (if @D mod @RUN == 0 then %places[0, *] else @transposed(%places)) / @D
   %weights = fly.let map(@shuffle, %weight, %rows)
   fly.return @transposed(map(@weigh, @transposed(%values), %weights))
@@ -46,18 +51,35 @@ fly.func @weighted(%values, %weight) {
 
 fly.func @weigh(%value, %weight) { fly.return if %weight == 0 then 0.0 else %value * %weight }
 
+// Merges whole runs of the wave's rows, from the element `%done` on. An input may be `%lse`, so
+// that is stored only with the last of them.
+fly.func @merge_runs(%tensors, %first, %rows, %done, %shape, %is_last) {
+  %o, %lse, %o_a, %lse_a, %o_b, %lse_b = fly.let %tensors
+  %places = fly.let @my_runs(%done, %shape)
+  %keep = fly.let %places[0, *] + %shape[0] <= %rows * @D
+  %a, %b = fly.let (@zeros(@T, %shape), @zeros(@T, %shape))
+  fly.do @copy_where(%a, @runs_of(%o_a, %first, %done, %shape), %keep)
+  fly.do @copy_where(%b, @runs_of(%o_b, %first, %done, %shape), %keep)
+  %row, %is_mine = fly.let (%first + @lane_id(), @lane_id() < %rows)
+  %total, %of_a, %of_b = fly.let @merge_lse(%lse_a, %lse_b, %row, %is_mine)
+  fly.if %is_mine and %is_last {
+    fly.set %lse[%row] = %total
+  }
+  %merged = fly.let @T(@weighted(%a, %places, %of_a) + @weighted(%b, %places, %of_b))
+  fly.do @copy_where(@runs_of(%o, %first, %done, %shape), %merged, %keep)
+}
+
 // The rows are contiguous, so a wave takes its own as one stretch: a run may lie in two of them.
 fly.kernel @merge_rows(%o, %lse, %o_a, %lse_a, %o_b, %lse_b) {
   %first = fly.let (i64(@block_id(0)) * @WAVES + @wave_id()) * @ROWS
   %rows = fly.let i32(min(size(%lse) - %first, @ROWS))
-  %is_inside = fly.let @my_runs(0) < %rows * @D
-  %keep = fly.let if @D mod @RUN == 0 then %is_inside[0, *] else %is_inside
-  %a, %b = fly.let (@zeros(@T, (@RUN, @ROUNDS)), @zeros(@T, (@RUN, @ROUNDS)))
-  fly.do @copy_where(%a, @my_runs(get_iter(%o_a[%first, *])), %keep)
-  fly.do @copy_where(%b, @my_runs(get_iter(%o_b[%first, *])), %keep)
-  %weights = fly.let @merge_lse(%lse, %lse_a, %lse_b, %first + @lane_id(), @lane_id() < %rows)
-  %merged = fly.let @T(@weighted(%a, %weights[0]) + @weighted(%b, %weights[1]))
-  fly.do @copy_where(@my_runs(get_iter(%o[%first, *])), %merged, %keep)
+  %merge = fly.let (@merge_runs, (%o, %lse, %o_a, %lse_a, %o_b, %lse_b), %first, %rows)
+  fly.if @GRAIN > 1 and %rows > 0 and %rows * @D mod @RUN <> 0 {
+    fly.do %merge(%rows * @D / @RUN * @RUN, (1, 1), false)
+  }
+  fly.for %step = 0 to @STEPS {
+    fly.do %merge(%step * @ROUNDS * @wave_size * @RUN, (@RUN, @ROUNDS), %step == @STEPS - 1)
+  }
 }
 
 // A row is one head of one token.

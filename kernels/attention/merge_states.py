@@ -37,8 +37,10 @@ def merge(t: Trial, rows: int, d: int, dtype: DTypeLike = bf16, in_place: bool =
 task = Task()
 task.case(merge, rows=148, d=128).covers("s/merge_state")
 task.case(merge, rows=67, d=75, dtype=f16, in_place=True)
+task.case(merge, rows=19, d=1023, in_place=True)
 task.case(merge, rows=70, d=96, dtype=f32).covers("s/merge_state")
 task.case(merge, rows=4, d=2048).refused("D must be from 1 to 1024")
 for count, size in [(0, 128), (1000, 3), (4096, 32), (613, 48), (4099, 256), (130, 512), (9, 1024)]:
     task.case(merge, rows=count, d=size).full()
+task.case(merge, rows=9, d=1022, dtype=f32, in_place=True).full()
 task.case(merge, rows=16384 * 32, d=128).timed()

@@ -1,4 +1,5 @@
 // A block's C += A * B^T of 16-bit floats, from row-major tiles in LDS, on every target.
+fly.import "schedule.mlir"
 fly.import "staging.mlir"
 
 // AMD's chips form the product transposed, which there leaves neighbours in a row of C in one lane.
@@ -50,9 +51,14 @@ fly.func @multiply_tiles(%product, %a, %b, %copies) {
       fly.set %held[1] = %right
     }
   } else {
-    %left = fly.var tiled_mma.partition(%mma, %b, @thread_id(), "a")
-    %right = fly.var tiled_mma.partition(%mma, %a, @thread_id(), "b")
-    fly.do gemm(%mma, %sums, %left, %right, %sums)
+    // gfx1100's fragments are twice as large, and LLVM would read all of them at once.
+    %depth = fly.let if @target == "gfx1100" then 32 else @extent(%a, 1)
+    fly.for %k = 0 to @extent(%a, 1) / %depth unroll {
+      fly.do if %k > 0 then @schedule_barrier() else ()
+      %left = fly.var tiled_mma.partition(%mma, @columns_at(%b, %depth, %k), @thread_id(), "a")
+      %right = fly.var tiled_mma.partition(%mma, @columns_at(%a, %depth, %k), @thread_id(), "b")
+      fly.do gemm(%mma, %sums, %left, %right, %sums)
+    }
     fly.do @deposit(%copies)
   }
 }
