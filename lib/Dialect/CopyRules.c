@@ -240,7 +240,7 @@ static int64_t bitsHeld(FlyAlgebra *alg, const FlyValue *v) {
   if (v->kind == FLY_NUMBER)
     return flyTotalBits(v->number);
   FlyInt bits = flyIntMul(alg, flySize(alg, v->function->plain), flyConstant(v->number.bits));
-  return flyIntIsStatic(bits) ? bits.value : -1;
+  return flyIntIsStatic(bits) && !alg->error ? bits.value : -1;
 }
 
 // A call takes only the pointer of an operand in memory. Registers must be just what it moves.

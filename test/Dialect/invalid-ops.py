@@ -185,6 +185,7 @@ CASES = [
     ("cannot copy elements of f32 to elements of f16", "copy", [ATOM, f32("2:1"), RUN], []),
     ("one call is given 256 bits, but the atom moves 128", "copy", [WIDE, f32("8:1"), f32("8:1", "register")], []),
     ("one call is given 256 bits, but the atom moves 128", "copy_atom_call", [WIDE, f32("8:1"), f32("8:1")], []),
+    ("overflow", "copy_atom_call", ["copy_atom<!fly.universal_copy<1>, 1>", f32(f"{2**63 - 1}:1"), f32("1:1", "register")], []),
     ("one call is given 64 bits, but the atom moves 128", "copy_atom_call", [WIDE, f32("4:1"), f32("2:1", "register")], []),
     ("but the source, 4:5, does not lie in such runs", "copy", [WIDE, f32("4:5"), f32("4:1")], []),
     ("but the destination, S<2,1,3> o 0 o 4:1, does not lie in such runs", "copy", [WIDE, f32("4:1"), f32("S<2,1,3> o 0 o 4:1")], []),
