@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define MAX_NESTING 256
+#define MAX_RESULT_DIGITS 5
 #define QUOTED(x) #x
 #define TEXT_OF(x) QUOTED(x)
 
@@ -51,6 +52,14 @@ static bool advance(Nesting *n, MlirStringRef rest) {
   return true;
 }
 
+// On reading `%r#N`, MLIR makes room for N values before it asks whether there are so many.
+static bool isHugeResultNumber(MlirStringRef rest) {
+  size_t end = 1;
+  while (*rest.data == '#' && end < rest.length && isdigit((unsigned char)rest.data[end]))
+    ++end;
+  return end - 1 > MAX_RESULT_DIGITS;
+}
+
 const char *flySourceCheck(MlirStringRef *source, unsigned *line, unsigned *column) {
   *line = *column = 1;
   if (startsWith(*source, "ML\xEFR"))
@@ -84,6 +93,8 @@ const char *flySourceCheck(MlirStringRef *source, unsigned *line, unsigned *colu
       state = COMMENT;
     else if (!advance(&nesting, (MlirStringRef){source->data + i, source->length - i}))
       return "brackets may nest " TEXT_OF(MAX_NESTING) " deep at most";
+    else if (isHugeResultNumber((MlirStringRef){source->data + i, source->length - i}))
+      return "a result's number may have " TEXT_OF(MAX_RESULT_DIGITS) " digits at most";
     else if (c == '"')
       state = STRING;
   }

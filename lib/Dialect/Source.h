@@ -10,8 +10,8 @@ extern "C" {
 #endif
 #pragma GCC visibility push(hidden)
 
-// Drops a byte-order mark. Refuses text that MLIR's recursive parser would overflow the stack on,
-// or would stop reading early: returns the reason and sets the place. Bytecode passes as it is.
+// Drops a byte-order mark. Refuses text on which MLIR's parser would run out of stack or memory, or
+// would stop reading early: returns the reason and sets the place. Bytecode passes as it is.
 const char *flySourceCheck(MlirStringRef *source, unsigned *line, unsigned *column);
 // Checks, parses and verifies. Null after an error.
 MlirModule flySourceParse(MlirContext context, MlirStringRef source, MlirStringRef name);

@@ -101,6 +101,10 @@ def test_inputs_as_people_save_them():
 def test_inputs_that_are_refused():
     for content, message in [
         (KERNEL.encode("utf-16"), "x.mlir:1:1: error: the file is UTF-16"),
+        (
+            b'"a"(%r#2147483648) : (i1) -> ()',
+            "x.mlir:1:7: error: a result's number may have 5 digits",
+        ),
         (b"\n \0", "x.mlir:2:2: error: found a zero byte"),
         (
             b'// (((\n"a"() {b = "(((", c = ' + b"[" * 100000,
