@@ -98,7 +98,8 @@ def FlyExpandForChip : Pass<"fly-expand-for-chip"> {
   let summary = "Expand what the chip has no instruction for";
   let description = [{
     `gpu.subgroup_reduce` becomes shuffles, and conversions from and to floats of 8 bits or fewer
-    become the chip's instructions where it has them, and integer arithmetic where not.
+    become the chip's instructions where it has them, and integer arithmetic where not. A scalar
+    `llvm.mlir.undef`, `poison` or `zero` is hidden from MLIR's vector folds, which crash on it.
   }];
   let options = [Fly_ChipOption];
 }

@@ -15,7 +15,8 @@
 #include <mlir-c/Target/LLVMIR.h>
 #include <pthread.h>
 
-static const char hostPipeline[] = "convert-math-to-libm,"
+static const char hostPipeline[] = "func.func(fly-expand-for-chip),"
+                                   "convert-math-to-libm,"
                                    "convert-vector-to-scf,"
                                    "convert-scf-to-cf,"
                                    "gpu-to-llvm{use-bare-pointers-for-kernels=true},"

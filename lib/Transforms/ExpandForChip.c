@@ -78,7 +78,30 @@ static bool expandReduction(FlyBuilder *b, MlirOperation op, const FlyChip *chip
   return true;
 }
 
+// MLIR's folds of vector ops take a scalar constant for a number, and crash if it is none. They
+// cannot see into this extraction, which the translation to LLVM folds away.
+static void hideConstant(FlyBuilder *b, MlirOperation op) {
+  FlyNumber number = flyNumberOf(flyResultOf(op));
+  if (number.kind == FLY_NO_NUMBER || number.lanes)
+    return;
+  flyInsertBefore(b, op);
+  MlirValue vector = flyEmit(b, mlirIdentifierStr(mlirOperationGetName(op)).data,
+                             flyNumberType(b, flyVectorOf(number, 1)), FLY_NO_VALUES, FLY_NO_NAMED);
+  MlirValue first = flyEmit(b, "llvm.mlir.constant", flyIntType(b, 32), FLY_NO_VALUES,
+                            FLY_NAMED({"value", flyIntAttr(b, 32, 0)}));
+  mlirValueReplaceAllUsesOfWith(flyResultOf(op),
+                                flyEmit(b, "llvm.extractelement", mlirValueGetType(flyResultOf(op)),
+                                        FLY_VALUES(vector, first), FLY_NO_NAMED));
+  mlirOperationDestroy(op);
+}
+
 static bool expand(FlyBuilder *b, MlirOperation op, const char *option) {
+  static const char *const opaque[] = {"llvm.mlir.undef", "llvm.mlir.poison", "llvm.mlir.zero",
+                                       NULL};
+  if (flyOpIsOneOf(op, opaque)) {
+    hideConstant(b, op);
+    return true;
+  }
   bool reduces = flyOpIs(op, "gpu.subgroup_reduce");
   if (!reduces && !flyOpIs(op, "arith.extf") && !flyOpIs(op, "arith.truncf"))
     return true;
