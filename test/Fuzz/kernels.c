@@ -26,12 +26,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     require(!mlirModuleIsNull(again), "the printed text does not parse", flyTextString(&error));
     require(strcmp(print(&arena, again), printed) == 0, "it prints differently", printed);
     mlirModuleDestroy(again);
-    // The verifier's own words would mean that the specializer let something through.
+    // The verifier's own words would mean that the specializer let something through, unless the
+    // message only quotes them from the input.
+    static const char *const words[] = {"'arith.", "'vector.", "'scf.", "dominate"};
     const char *message = compileSomehow(&arena, module, size);
-    require(memmem(data, size, "func.", 5) ||
-                (!strstr(message, "'arith.") && !strstr(message, "'vector.") &&
-                 !strstr(message, "'scf.") && !strstr(message, "dominate")),
-            "invalid IR was made", message);
+    for (size_t i = 0; i < FLY_COUNT(words) && !memmem(data, size, "func.", 5); ++i)
+      require(!strstr(message, words[i]) || memmem(data, size, words[i], strlen(words[i])),
+              "invalid IR was made", message);
     mlirModuleDestroy(module);
   }
   flyArenaRelease(&arena);
