@@ -58,6 +58,8 @@ bool flyRunPipeline(MlirOperation module, const char *pipeline, const FlyOptions
   MlirPassManager passes = mlirPassManagerCreate(mlirOperationGetContext(module));
   // The module is verified once before and once after.
   mlirPassManagerEnableVerifier(passes, false);
+  if (options && options->times)
+    mlirPassManagerEnableTiming(passes);
   if (options && options->printsIr) {
     MlirOpPrintingFlags flags = mlirOpPrintingFlagsCreate();
     mlirPassManagerEnableIRPrinting(passes, false, true, false, false, false, flags,
@@ -65,11 +67,10 @@ bool flyRunPipeline(MlirOperation module, const char *pipeline, const FlyOptions
     mlirOpPrintingFlagsDestroy(flags);
   }
   flyRegisterPasses();
-  bool succeeded = mlirLogicalResultIsSuccess(mlirOpPassManagerAddPipeline(
-      mlirPassManagerGetAsOpPassManager(passes), flyStringRef(pipeline), reportAtOp, &module));
-  if (options && options->times)
-    mlirPassManagerEnableTiming(passes);
-  succeeded = succeeded && mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(passes, module));
+  bool succeeded = mlirLogicalResultIsSuccess(
+                       mlirOpPassManagerAddPipeline(mlirPassManagerGetAsOpPassManager(passes),
+                                                    flyStringRef(pipeline), reportAtOp, &module)) &&
+                   mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(passes, module));
   mlirPassManagerDestroy(passes);
   return succeeded;
 }

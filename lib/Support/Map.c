@@ -4,6 +4,8 @@
 
 #include "Support/Map.h"
 
+#include "Support/Array.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,12 +33,10 @@ static inline uint32_t *findSlot(const FlyMap *map, FlyKey key) {
 static void grow(FlyArena *arena, FlyMap *map) {
   if (map->capacity > UINT32_MAX / 2)
     abort();
-  map->capacity = map->capacity ? 2 * map->capacity : 8;
-  FlyMapEntry *entries = FLY_NEW_ARRAY(arena, FlyMapEntry, map->capacity);
-  map->entries = map->count ? memcpy(entries, map->entries, map->count * sizeof *entries) : entries;
+  map->entries = flyArrayGrow(arena, map->entries, &map->capacity, sizeof(FlyMapEntry));
   map->slots = FLY_NEW_ARRAY(arena, uint32_t, SLOTS_PER_ENTRY * map->capacity);
   for (uint32_t i = 0; i < map->count; ++i)
-    *findSlot(map, entries[i].key) = i + 1;
+    *findSlot(map, map->entries[i].key) = i + 1;
 }
 
 void *flyMapGet(const FlyMap *map, FlyKey key) {

@@ -2,12 +2,23 @@
 
 #include <llvm-c/DebugInfo.h>
 
-FlyIrValues flyIrInstructions(FlyArena *arena, LLVMValueRef function) {
-  FlyIrValues instructions = {0};
+static void addInstructions(FlyArena *arena, LLVMValueRef function, FlyIrValues *instructions) {
   for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
        block = LLVMGetNextBasicBlock(block))
     for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
-      FLY_PUSH(arena, instructions, at);
+      FLY_PUSH(arena, *instructions, at);
+}
+
+FlyIrValues flyIrInstructions(FlyArena *arena, LLVMValueRef function) {
+  FlyIrValues instructions = {0};
+  addInstructions(arena, function, &instructions);
+  return instructions;
+}
+
+FlyIrValues flyIrAllInstructions(FlyArena *arena, LLVMModuleRef module) {
+  FlyIrValues instructions = {0};
+  for (LLVMValueRef at = LLVMGetFirstFunction(module); at; at = LLVMGetNextFunction(at))
+    addInstructions(arena, at, &instructions);
   return instructions;
 }
 
@@ -19,13 +30,10 @@ FlyIrValues flyIrFunctions(FlyArena *arena, LLVMModuleRef module) {
 }
 
 FlyIrValues flyIrCalls(FlyArena *arena, LLVMModuleRef module) {
-  FlyIrValues calls = {0};
-  for (LLVMValueRef at = LLVMGetFirstFunction(module); at; at = LLVMGetNextFunction(at)) {
-    FlyIrValues instructions = flyIrInstructions(arena, at);
-    FLY_FOR_EACH (instruction, instructions)
-      if (LLVMIsACallInst(*instruction))
-        FLY_PUSH(arena, calls, *instruction);
-  }
+  FlyIrValues calls = {0}, instructions = flyIrAllInstructions(arena, module);
+  FLY_FOR_EACH (instruction, instructions)
+    if (LLVMIsACallInst(*instruction))
+      FLY_PUSH(arena, calls, *instruction);
   return calls;
 }
 

@@ -16,6 +16,7 @@ typedef FLY_ARRAY(LLVMValueRef) FlyIrValues;
 FlyIrValues flyIrInstructions(FlyArena *arena, LLVMValueRef function);
 FlyIrValues flyIrFunctions(FlyArena *arena, LLVMModuleRef module);
 // In the order of the module's text.
+FlyIrValues flyIrAllInstructions(FlyArena *arena, LLVMModuleRef module);
 FlyIrValues flyIrCalls(FlyArena *arena, LLVMModuleRef module);
 
 const char *flyIrName(LLVMValueRef value);

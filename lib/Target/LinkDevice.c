@@ -101,14 +101,11 @@ static LLVMModuleRef openLibrary(FlyTargetJob *job) {
 }
 
 void flyTargetLinkDeviceLibrary(FlyTargetJob *job) {
-  FlyIrValues functions = flyIrFunctions(&job->arena, job->module);
-  FLY_FOR_EACH (function, functions) {
-    FlyIrValues instructions = flyIrInstructions(&job->arena, *function);
-    FLY_FOR_EACH (instruction, instructions) {
-      const char *name = replacementFor(job, *instruction);
-      if (name)
-        callLibraryInstead(job, *instruction, name);
-    }
+  FlyIrValues instructions = flyIrAllInstructions(&job->arena, job->module);
+  FLY_FOR_EACH (instruction, instructions) {
+    const char *name = replacementFor(job, *instruction);
+    if (name)
+      callLibraryInstead(job, *instruction, name);
   }
 
   bool isNeeded = false;

@@ -33,13 +33,10 @@ static void allocateGenerically(LLVMValueRef allocation) {
 }
 
 static void repairAllocations(FlyTargetJob *job) {
-  FlyIrValues functions = flyIrFunctions(&job->arena, job->module);
-  FLY_FOR_EACH (function, functions) {
-    FlyIrValues instructions = flyIrInstructions(&job->arena, *function);
-    FLY_FOR_EACH (at, instructions)
-      if (LLVMIsAAllocaInst(*at) && LLVMGetPointerAddressSpace(LLVMTypeOf(*at)))
-        allocateGenerically(*at);
-  }
+  FlyIrValues instructions = flyIrAllInstructions(&job->arena, job->module);
+  FLY_FOR_EACH (at, instructions)
+    if (LLVMIsAAllocaInst(*at) && LLVMGetPointerAddressSpace(LLVMTypeOf(*at)))
+      allocateGenerically(*at);
 }
 
 // In PTX, shared memory that is only declared is the launch's dynamic part, whatever its size.

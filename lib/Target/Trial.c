@@ -139,21 +139,19 @@ static bool isKnownSafe(FlyTargetJob *job, LLVMValueRef instruction) {
 
 // One instruction of each doubtful kind.
 static FlyIrValues findSuspects(FlyTargetJob *job) {
-  FlyIrValues suspects = {0}, functions = flyIrFunctions(&job->arena, job->module);
+  FlyIrValues suspects = {0};
   FlyMap seen = {0};
-  FLY_FOR_EACH (function, functions) {
-    FlyIrValues instructions = flyIrInstructions(&job->arena, *function);
-    FLY_FOR_EACH (at, instructions) {
-      if (isKnownSafe(job, *at))
-        continue;
-      const void *input = LLVMIsACallInst(*at)      ? (void *)LLVMGetCalledValue(*at)
-                          : LLVMGetNumOperands(*at) ? LLVMTypeOf(LLVMGetOperand(*at, 0))
-                                                    : NULL;
-      FlyKey kind = {{LLVMGetInstructionOpcode(*at), (uintptr_t)LLVMTypeOf(*at), (uintptr_t)input}};
-      if (!flyMapGet(&seen, kind))
-        FLY_PUSH(&job->arena, suspects, *at);
-      flyMapSet(&job->arena, &seen, kind, *at);
-    }
+  FlyIrValues instructions = flyIrAllInstructions(&job->arena, job->module);
+  FLY_FOR_EACH (at, instructions) {
+    if (isKnownSafe(job, *at))
+      continue;
+    const void *input = LLVMIsACallInst(*at)      ? (void *)LLVMGetCalledValue(*at)
+                        : LLVMGetNumOperands(*at) ? LLVMTypeOf(LLVMGetOperand(*at, 0))
+                                                  : NULL;
+    FlyKey kind = {{LLVMGetInstructionOpcode(*at), (uintptr_t)LLVMTypeOf(*at), (uintptr_t)input}};
+    if (!flyMapGet(&seen, kind))
+      FLY_PUSH(&job->arena, suspects, *at);
+    flyMapSet(&job->arena, &seen, kind, *at);
   }
   return suspects;
 }

@@ -87,8 +87,7 @@ static void hideConstant(FlyBuilder *b, MlirOperation op) {
   flyInsertBefore(b, op);
   MlirValue vector = flyEmit(b, mlirIdentifierStr(mlirOperationGetName(op)).data,
                              flyNumberType(b, flyVectorOf(number, 1)), FLY_NO_VALUES, FLY_NO_NAMED);
-  MlirValue first = flyEmit(b, "llvm.mlir.constant", flyIntType(b, 32), FLY_NO_VALUES,
-                            FLY_NAMED({"value", flyIntAttr(b, 32, 0)}));
+  MlirValue first = flyEmitInt(b, 32, 0);
   mlirValueReplaceAllUsesOfWith(flyResultOf(op),
                                 flyEmit(b, "llvm.extractelement", mlirValueGetType(flyResultOf(op)),
                                         FLY_VALUES(vector, first), FLY_NO_NAMED));

@@ -142,4 +142,5 @@ for other in [
     "gpu.func @helper() { gpu.return }",
     "gpu.func @k() kernel { gpu.return ^unreached: gpu.return }",
 ]:
+    # The second pass finds nothing to do, so it only prints the module.
     assert convert(plain + other, DIRECT) == convert(plain + other, "fly-rocdl-cluster-attr"), other
